@@ -1,0 +1,5 @@
+import sys
+
+from flawline.cli import main
+
+sys.exit(main())

@@ -1,0 +1,51 @@
+"""Inspect parts one after another, and go on after a bad one."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from flawline.inspections import INSPECTIONS
+from flawline.model.errors import InputError
+from flawline.model.recipe import Recipe
+from flawline.model.record import Record
+from flawline.model.verdict import Verdict
+from flawline.model.work import Work
+from flawline.outputs.folder import OutputFolder
+from flawline.report.pages import DRAW, write_part_page, write_run_page
+from flawline.sources.parts import Part, printable
+
+
+def _inspect(name: str, part: Part, recipe: Recipe, folder: OutputFolder, work: Work) -> Record:
+    inspection, started = INSPECTIONS[name], time.perf_counter()
+    own = folder.next_part(part.name)
+    files = {"report": own / "report.html"}
+    try:
+        record, evidence = inspection.run(part, recipe, work)
+    except Exception as error:  # even a fault of ours costs only this part
+        reason = str(error) if isinstance(error, InputError) else f"{part.source} could not be inspected: {error!r}"
+        record = inspection.record(
+            inspection=name,
+            part=part.name,
+            source=printable(part.source),
+            verdict=Verdict.ERROR,
+            reasons=[printable(reason)],
+            recipe=recipe.model_dump(mode="json"),
+            seconds=round(time.perf_counter() - started, 3),
+        )
+    else:
+        files |= DRAW[name](record, evidence, own, work)
+    relative = {key: path.relative_to(folder.path).as_posix() for key, path in files.items()}
+    return record.model_copy(update={"files": relative})
+
+
+def run_batch(name: str, parts: Sequence[Part], recipe: Recipe, folder: OutputFolder, work: Work) -> Iterator[Record]:
+    """Yield each part's record once it is stored. The report is written even if the run is cut short."""
+    records = []
+    try:
+        for part in parts:
+            record = _inspect(name, part, recipe, folder, work)
+            folder.append(record)
+            records.append(record)
+            write_part_page(record, folder.path, folder.path / record.files["report"])
+            yield record
+    finally:
+        write_run_page(records, len(parts), folder.path)

@@ -1,0 +1,1 @@
+"""The stages of Carrasco and Mery (2007), as published."""

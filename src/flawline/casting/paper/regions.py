@@ -1,0 +1,119 @@
+"""Step A: hypothetical flaws are the bright closed regions of an edge map, described by 14 features."""
+
+import cv2
+import numpy as np
+
+from flawline.casting.candidates import Candidates
+from flawline.casting.channels import CLIPPED, noise_level
+from flawline.casting.exposure import Exposure
+from flawline.model.arrays import Array
+
+SIGMA_PX, KERNEL_PX = 1.25, 11  # Fig. 2
+DEAD_BAND = 1.0  # a LoG within this many of its own noise counts as zero, or noise would link every region up
+STRONG_GRADIENT = 0.018  # of the grey range, a pixel
+LEAST_AREA_PX, MOST_AREA_PX = 9, 2500
+LEAST_PROFILE_SPREAD = 1.0  # in units of the noise
+LEAST_PROFILE_PEAK = 5.0
+MOST_CANDIDATES = 100  # a view; matching is quadratic in them
+DIRECTIONS, SAMPLES = 8, 32
+
+FEATURES = (
+    "area",
+    "elongation",
+    "fill",
+    "grey",
+    "gradient",
+    "second_derivative",
+    "contrast",
+    "profile_spread",
+    "profile_range",
+    "profile_end_gap",
+    "profile_harmonic_1",
+    "profile_harmonic_2",
+    "profile_harmonic_3",
+    "weakest_direction",
+)
+
+
+def edge_map(laplacian: Array, gradient: Array, dead_band: float) -> Array:
+    """Zero crossings, marked on their dark side, and strong gradients, which close a flaw that lies on an edge."""
+    bright = (laplacian < -dead_band).astype(np.uint8)
+    crossing = cv2.dilate(bright, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > bright
+    return np.asarray(crossing | (gradient > STRONG_GRADIENT))
+
+
+def crossing_line_profiles(image: Array, points: Array, half_sizes: Array) -> Array:
+    """(n, DIRECTIONS, SAMPLES): grey levels along lines through each centre, across twice its box."""
+    angles = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
+    offsets = np.linspace(-2, 2, SAMPLES) * np.array([np.cos(angles), np.sin(angles)])[..., None]
+    x, y = (points.T[..., None] + half_sizes.T[..., None] * offsets.reshape(2, 1, -1)).astype(np.float32)
+    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).reshape(-1, DIRECTIONS, SAMPLES)
+
+
+def profile_features(profiles: Array) -> dict[str, Array]:
+    """Of the profile whose ends are most alike, since that one runs along any edge, without its ramp."""
+    first, last = profiles[..., :2].mean(axis=2, keepdims=True), profiles[..., -2:].mean(axis=2, keepdims=True)
+    level = profiles - first - (last - first) * np.linspace(0, 1, SAMPLES)
+    gaps = np.abs(last - first)[..., 0]
+    best = level[np.arange(len(level)), gaps.argmin(axis=1)]
+    harmonics = np.abs(np.fft.rfft(best, axis=1)) * 2 / SAMPLES
+    middle = slice(3 * SAMPLES // 8, 5 * SAMPLES // 8)
+    return {
+        "contrast": best[:, middle].mean(axis=1),
+        "profile_spread": best.std(axis=1),
+        "profile_range": np.ptp(best, axis=1),
+        "profile_end_gap": gaps.min(axis=1),
+        **{f"profile_harmonic_{k}": harmonics[:, k] for k in (1, 2, 3)},
+        "weakest_direction": level[..., middle].mean(axis=2).min(axis=1),
+    }
+
+
+def _elongation(labels: Array, box: Array, label: int) -> float:
+    x, y, width, height = box[:4]
+    moments = cv2.moments((labels[y : y + height, x : x + width] == label).astype(np.uint8))
+    spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
+    least, most = np.linalg.eigvalsh(spread) + 1 / 12
+    return float(np.sqrt(most / least))
+
+
+def find_regions(view: Array, exposure: Exposure) -> Candidates:
+    image = exposure.scale(view)
+    noise = noise_level(image)
+    smooth = cv2.GaussianBlur(image, (KERNEL_PX, KERNEL_PX), SIGMA_PX)
+    laplacian = cv2.Laplacian(smooth, cv2.CV_32F, ksize=3, scale=1 / 4)
+    gradient = cv2.magnitude(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1)) / 8
+    usable = np.abs(smooth[::3, ::3] - 0.5) < 0.5 - CLIPPED
+    dead_band = DEAD_BAND * 1.4826 * float(np.median(np.abs(laplacian[::3, ::3][usable]))) if usable.any() else 0.0
+    inside = ~edge_map(laplacian, gradient, dead_band)
+    _, labels, boxes, centres = cv2.connectedComponentsWithStats(inside.astype(np.uint8), connectivity=4)
+
+    area = boxes[:, cv2.CC_STAT_AREA]
+
+    def mean(values: Array) -> Array:
+        return np.bincount(labels.ravel(), values.ravel()) / np.maximum(area, 1)
+
+    bulge = -mean(laplacian) / noise
+    closed = (area >= LEAST_AREA_PX) & (area <= MOST_AREA_PX) & (bulge * noise > dead_band)
+    closed[0] = False  # the edges themselves
+    which = np.flatnonzero(closed)
+    which = which[np.argsort(-bulge[which], kind="stable")[: 100 * MOST_CANDIDATES]]
+    if not len(which):
+        return Candidates.none()
+
+    half_sizes = boxes[which, 2:4] / 2 + 1
+    features = profile_features(crossing_line_profiles(image, centres[which], half_sizes) / noise)
+    keep = np.flatnonzero(
+        (features["profile_spread"] > LEAST_PROFILE_SPREAD) & (features["contrast"] > LEAST_PROFILE_PEAK)
+    )
+    keep = keep[np.argsort(-features["contrast"][keep], kind="stable")[:MOST_CANDIDATES]]
+    which = which[keep]
+    features = {name: values[keep] for name, values in features.items()} | {
+        "area": area[which],
+        "elongation": np.array([_elongation(labels, boxes[label], int(label)) for label in which]),
+        "fill": area[which] / boxes[which, 2:4].prod(axis=1),
+        "grey": mean(image)[which],
+        "gradient": mean(gradient)[which] / noise,
+        "second_derivative": bulge[which],
+    }
+    # The block's bounds are linear, and most of these span decades.
+    return Candidates(centres[which], half_sizes[keep], np.arcsinh(np.column_stack([features[n] for n in FEATURES])))

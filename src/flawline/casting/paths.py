@@ -1,0 +1,112 @@
+"""The default tracking stage: link the net's candidates over many views, and weigh each track's evidence."""
+
+import math
+
+import numpy as np
+
+from flawline.casting.candidates import Candidates, distances
+from flawline.casting.fixed import find_fixed
+from flawline.casting.motion import Motion, unknown_steps
+from flawline.casting.recipe import CastingRecipe
+from flawline.casting.tracks import Followed, Node, Track, count_nodes, join
+from flawline.model.words import numbered
+
+FURTHEST_LINK = 6  # views: a flaw may hide behind a rib for a while
+SLACK = 0.005  # of a view's longer side: how far a well-predicted pore may still be off
+SLACK_BY_TRAVEL = 0.04
+SLACK_BY_SIZE = 0.4
+GATE = 2.5  # in slacks
+SKIP_COST = 0.7  # for each view skipped, in logits
+FIRM_LOGIT = -1.0
+BONUS_AT = (1, 2, 3, 5, 8)  # sightings
+BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
+UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
+
+
+def links(found: list[Candidates], motion: Motion, longer_side_px: int) -> list[tuple[Node, Node]]:
+    """Every plausible link from a candidate to one in a later view, the best first."""
+    ranked = []
+    for view, here in enumerate(found):
+        by_flow = on_plane = here.points
+        for gap in range(1, min(FURTHEST_LINK, len(found) - 1) + 1):
+            step, later = motion[(view + gap - 1) % len(found)], (view + gap) % len(found)
+            if step is None:
+                break
+            there = found[later]
+            by_flow, on_plane = step.transfer(by_flow), step.on_plane(on_plane)
+            miss = np.minimum(distances(by_flow, there.points), distances(on_plane, there.points))
+            travel = np.linalg.norm(on_plane - here.points, axis=1, keepdims=True) / math.sqrt(gap)
+            sizes, other_sizes = here.half_sizes.mean(axis=1, keepdims=True), there.half_sizes.mean(axis=1)
+            slack = np.hypot(
+                SLACK * longer_side_px + SLACK_BY_TRAVEL * travel, SLACK_BY_SIZE * (sizes + other_sizes) / 2
+            )
+            weaker = np.minimum(np.minimum(here.features, there.features.T), 3.0)
+            unlike = np.log(sizes / other_sizes) ** 2
+            gain = weaker + 4.5 - (miss / slack) ** 2 / 2 - SKIP_COST * (gap - 1) - 2 * unlike
+            plausible = np.argwhere((gain > 0) & (miss < GATE * slack))
+            ranked += [(-gain[i, j], (view, int(i)), (later, int(j))) for i, j in plausible]
+    return [(first, second) for _, first, second in sorted(ranked)]
+
+
+def evidence(logits: list[float], checkable: bool) -> float:
+    """A track's logit: the mean of its best sightings, with a bonus for having many.
+
+    A sum would not do, because regular structure tracks as long as a flaw does. `checkable` says that the
+    motion was plain, so that a flaw should have been seen again; where it was not, a lone sighting counts for more.
+    """
+    best = np.sort(logits)[::-1]
+    count = np.arange(1, len(best) + 1)
+    bonus = np.interp(count, BONUS_AT, BONUS if checkable else UNCHECKED_BONUS)
+    return float((np.cumsum(best) / count + bonus).max())
+
+
+def _trim(nodes: list[Node], logits: list[float]) -> list[Node]:
+    """Without the weak ends that a track picks up by chance after its flaw has gone."""
+    firm = [index for index, logit in enumerate(logits) if logit >= min(np.median(logits), FIRM_LOGIT)]
+    return nodes[firm[0] : firm[-1] + 1]
+
+
+def _inside(found: list[Candidates], track: Track, other: Track) -> bool:
+    """Whether a track stays within another's outline: a second peak on one wide flaw."""
+    others = dict(other.nodes)
+    near = [
+        np.all(
+            np.abs(found[view].points[index] - found[view].points[others[view]])
+            < np.maximum(found[view].half_sizes[index], found[view].half_sizes[others[view]])
+        )
+        for view, index in track.nodes
+        if view in others
+    ]
+    return 2 * int(np.sum(near)) > max(len(near), len(track.nodes) / 2)
+
+
+def follow_paths(found: list[Candidates], motion: Motion, longer_side_px: int, recipe: CastingRecipe) -> Followed:
+    fixed = find_fixed(found, motion, longer_side_px)
+    nodes = [(view, int(index)) for view, mask in enumerate(fixed) for index in np.flatnonzero(~mask)]
+    linked = [link for link in links(found, motion, longer_side_px) if not any(fixed[v][i] for v, i in link)]
+    # A smooth or round part shows no motion even as it turns, so only a visible step can contradict a sighting.
+    plain = [step is not None and step.length_px > 2 * SLACK * longer_side_px for step in motion]
+
+    tracks = []
+    for group in join([*linked, *((node,) for node in nodes)]):
+        logits = [float(found[view].features[index, 0]) for view, index in group]
+        logit = evidence(logits, checkable=all(plain[view] or plain[view - 1] for view, _ in group))
+        tracks.append(Track(_trim(group, logits), 1 / (1 + math.exp(-logit))))
+    seen_again = [track for track in tracks if len(track.nodes) > 1 or track.score >= recipe.review_score]
+    strong = sorted((track for track in tracks if track.score >= recipe.review_score), key=lambda track: -track.score)
+    distinct: list[Track] = []
+    for track in strong:
+        if not any(_inside(found, track, other) for other in distinct):
+            distinct.append(track)
+
+    left = {
+        "Not fixed to the detector": len(nodes),
+        "Seen again, or strong alone": count_nodes(track.nodes for track in seen_again),
+        "Enough evidence along the track": count_nodes(track.nodes for track in strong),
+        "One track a flaw": count_nodes(track.nodes for track in distinct),
+    }
+    warnings = []
+    if lost := unknown_steps(motion):
+        warnings.append(f"The part could not be followed on from {numbered('view', lost)}: a flaw may be listed twice.")
+    flaws = [track for track in distinct if track.score >= recipe.reject_score]
+    return Followed(flaws, distinct[len(flaws) :], left, warnings=warnings)

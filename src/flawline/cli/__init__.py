@@ -1,0 +1,54 @@
+"""The `flawline` command. Its modules import NumPy and OpenCV only when they run, so that --help is quick."""
+
+import traceback
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from flawline.cli.casting import casting
+from flawline.cli.demo import demo
+from flawline.cli.recipe import recipe
+from flawline.cli.simulate import simulate_casting
+from flawline.cli.terminal import complain
+from flawline.cli.train import train_block, train_net
+from flawline.model.errors import InputError
+from flawline.model.record import VERSION
+from flawline.model.verdict import STATUSES, Verdict
+
+INTERRUPTED = 130
+
+app = App(
+    name="flawline",
+    help="Industrial visual inspection. Exit status: 0 accept, 1 reject, 2 error, 3 review.",
+    version=VERSION,
+    help_format="markdown",
+    default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
+    result_action="return_value",
+)
+app.command(casting)
+app.command(demo)
+app.command(recipe)
+app.command(simulate := App(name="simulate", help="Make simulated input with its truth."))
+simulate.command(simulate_casting, name="casting")
+app.command(train := App(name="train", help="Train the casting inspection's models."))
+train.command(train_block, name="block")
+train.command(train_net, name="net")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Every failure gives status 2. Python's own status for a crash is 1, which would read as `reject`."""
+    try:
+        return app(arguments, exit_on_error=False) or 0
+    except KeyboardInterrupt:
+        complain("Interrupted.")
+        return INTERRUPTED
+    except CycloptsError:
+        pass  # it has said what is wrong
+    except InputError as error:
+        complain(str(error))
+    except OSError as error:
+        complain(f"{error.filename or 'The results'} cannot be written: {error.strerror}.")
+    except Exception:
+        traceback.print_exc()
+    return STATUSES[Verdict.ERROR]

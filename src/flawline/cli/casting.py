@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from flawline.casting.recipe import CastingRecipe
+from flawline.cli.run import run_inspection
+from flawline.model.verdict import exit_status
+
+
+def casting(
+    source: list[Path],
+    /,
+    *,
+    out: Path | None = None,
+    recipe: Path | None = None,
+    jobs: int | None = None,
+    settings: Annotated[CastingRecipe | None, Parameter(name="*", group="Settings, over the recipe's")] = None,
+) -> int:
+    """Find flaws in a casting by following them through an X-ray sequence.
+
+    Args:
+        source: A folder of views, a multi-page TIFF, a video, image files, or a folder of such parts.
+        out: Folder for the results; by default a new one under flawline-results.
+        recipe: TOML file of settings. `flawline recipe casting` prints one.
+        jobs: Cores to use; by default all.
+    """
+    chosen = CastingRecipe.load(recipe, **(settings.model_dump(exclude_unset=True) if settings else {}))
+    return exit_status(record.verdict for record in run_inspection("casting", source, chosen, out, jobs))

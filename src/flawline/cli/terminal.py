@@ -1,0 +1,61 @@
+"""What the commands show: messages, verdicts and progress."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+from flawline.model.record import Record
+from flawline.model.verdict import Verdict
+from flawline.model.work import Work, threads
+
+COLOURS = {Verdict.REJECT: "red", Verdict.REVIEW: "yellow", Verdict.ERROR: "magenta"}
+
+out, err = Console(soft_wrap=True), Console(stderr=True, soft_wrap=True)
+
+
+def _plain(text: str, console: Console) -> Text:
+    """A file's name stays text: no markup, no escape codes, nothing that the terminal cannot encode."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
+    return Text(text.encode(console.encoding, "replace").decode(console.encoding))
+
+
+def say(text: str) -> None:
+    out.print(_plain(text, out))
+
+
+def complain(text: str) -> None:
+    err.print(_plain(text, err), style="red")
+
+
+def show_record(record: Record, in_full: bool) -> None:
+    console = err if record.verdict == Verdict.ERROR else out
+    verdict = Text(f"{record.verdict.upper():7}", f"bold {COLOURS.get(record.verdict, 'green')}")
+    console.print(verdict, _plain(f"{record.part}: {record.reasons[0]}", console))
+    for sentence in record.reasons[1:] + record.warnings if in_full else ():
+        console.print(_plain(f"        {sentence}", console))
+
+
+@contextmanager
+def working(jobs: int | None) -> Iterator[Work]:
+    """Threads for the stages, and a progress bar while standard error is a terminal."""
+    import cv2
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    cv2.setNumThreads(1)  # views are spread over the cores, which OpenCV's own threads would only fight for
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(
+        *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=out.is_terminal
+    ) as bar:
+        task = bar.add_task("", visible=False)
+
+        def advance(label: str, done: int, total: int) -> None:
+            if done == 1:
+                bar.reset(task)
+            bar.update(task, description=label, completed=done, total=total, visible=done < total)
+
+        with threads(cv2.getNumberOfCPUs() if jobs is None else jobs, advance) as work:
+            yield work

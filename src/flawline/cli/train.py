@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from flawline.casting.recipe import CastingRecipe
+from flawline.cli.terminal import say, working
+from flawline.model.errors import InputError
+from flawline.model.words import counted
+
+Count = Annotated[int, Parameter(validator=Number(gte=0))]
+
+
+def _check_target(out: Path) -> None:
+    """Before the work, not after it."""
+    if out.exists():
+        raise InputError(f"{out} exists, and is never written over. Choose another --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+
+
+def train_block(
+    *folders: Path,
+    out: Path,
+    features: Annotated[int, Parameter(validator=Number(gte=2, lte=7))] = 5,
+    simulated: Count = 0,
+    seed: Count = 0,
+    recipe: Path | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Fit the classifier block of `--method paper` to labelled sequences.
+
+    Args:
+        folders: Sequences, each with a truth.csv (view, x0, y0, x1, y1, flaw) among its views or beside their folder.
+        out: JSON file to write, for `flawline casting --method paper --block`.
+        features: How many features to select.
+        simulated: How many simulated wheels to add.
+        seed: Picks the simulated wheels.
+        recipe: The recipe that the block will be used with.
+        jobs: Cores to use; by default all.
+    """
+    from flawline.teach.block import fit_block, label_matches, summarise
+    from flawline.teach.sequences import labelled_sequences, simulated_sequences
+
+    if not folders and not simulated:
+        raise InputError("Give folders of labelled sequences, or --simulated N.")
+    chosen = CastingRecipe.load(recipe, method="paper")
+    _check_target(out)
+    with working(jobs) as work:
+        real = [label_matches(*each, chosen, work) for each in labelled_sequences(folders)]
+        made = [label_matches(*each, CastingRecipe(), work) for each in simulated_sequences(simulated, seed)]
+    trained_on = f"{counted(len(real), 'labelled sequence')} and {counted(simulated, 'simulated wheel')} (seed {seed})"
+    block = fit_block(real + made, features, trained_on)
+    out.write_text(block.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    for sentence in (f"Wrote {out}, trained on {trained_on}.", *summarise(block, real + made)):
+        say(sentence)
+
+
+def train_net(
+    *, out: Path, steps: Annotated[int, Parameter(validator=Number(gte=1))] = 16_000, seed: Count = 0
+) -> None:
+    """Train the candidate net from scratch, on procedural radiographs. The defaults made the one that ships.
+
+    Args:
+        out: ONNX file to write.
+        steps: Batches of 16 scenes.
+        seed: Picks the scenes and the first weights.
+    """
+    try:
+        from flawline.teach.candidate_net import train
+    except ModuleNotFoundError as error:
+        raise InputError("Training the net needs the 'train' extra. In the checkout: uv sync --extra train") from error
+
+    _check_target(out)
+    with working(1) as work:
+        train(out, steps, seed, work)
+    say(f"Wrote {out}.")

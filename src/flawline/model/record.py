@@ -1,0 +1,38 @@
+"""The record that every inspection writes for every part."""
+
+from datetime import datetime
+from importlib import metadata
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from flawline.model.verdict import Verdict
+
+VERSION = metadata.version("flawline")
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Record(Frozen):
+    """What is common to all inspections. Each adds its findings in a subclass."""
+
+    format: Literal[1] = 1
+    inspection: str
+    part: str
+    source: str
+    verdict: Verdict
+    reasons: list[str]
+    warnings: list[str] = []
+    seconds: float = 0.0
+    files: dict[str, str] = {}
+    inspected_at: datetime = Field(default_factory=lambda: datetime.now().astimezone().replace(microsecond=0))
+    version: str = VERSION
+    recipe: dict[str, Any] = {}
+    input_sha256: str | None = None
+    model_sha256: str | None = None
+
+    def summary(self) -> dict[str, float | None]:
+        """The inspection's own columns of results.csv."""
+        return {}

@@ -1,0 +1,16 @@
+"""Small pieces of the sentences that reasons and messages are made of."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def numbered(noun: str, numbers: Iterable[int]) -> str:
+    """'view 3', or 'views 0–4, 7'."""
+    ordered = sorted(numbers)
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
+    text = ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"{noun}{'' if len(ordered) == 1 else 's'} {text}"

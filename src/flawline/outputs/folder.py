@@ -1,0 +1,67 @@
+"""The output folder of one run. Earlier results are never written over."""
+
+import os
+import re
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from flawline.model.errors import InputError
+from flawline.model.record import Record
+from flawline.outputs.tables import append_rows
+from flawline.sources.parts import RESULTS_FILE, RESULTS_HOME
+
+OWN_NAMES = (RESULTS_FILE, "results.csv", "report.html", "parts")
+
+
+def new_folder(label: str) -> Path:
+    stem = f"{datetime.now():%Y-%m-%d-%H%M%S}-{label}"
+    for attempt in count(1):
+        path = RESULTS_HOME / (stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        return path
+    raise AssertionError
+
+
+def check_unused(path: Path, names: tuple[str, ...] = OWN_NAMES) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. The output must be a folder.")
+    if taken := [name for name in names if (path / name).exists()]:
+        raise InputError(f"{path} already holds {taken[0]}, which is never written over. Choose another --out.")
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        check_unused(path)
+        path.mkdir(parents=True, exist_ok=True)
+        (path / RESULTS_FILE).touch(exist_ok=False)  # of two runs that start together, one fails here
+        self.path = path
+        self._parts = 0
+
+    def next_part(self, name: str) -> Path:
+        """A new folder for a part's files. Its number keeps two parts of one name apart."""
+        self._parts += 1
+        plain = re.sub(r"[^\w-]+", "_", name)[:48]
+        folder = self.path / "parts" / f"{self._parts:04d}-{plain}"
+        folder.mkdir(parents=True)
+        return folder
+
+    def append(self, record: Record) -> None:
+        with (self.path / RESULTS_FILE).open("a", encoding="utf-8") as file:
+            file.write(record.model_dump_json(ensure_ascii=True) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        row = {
+            "number": self._parts,
+            **record.model_dump(include={"inspection", "part", "source", "verdict"}, mode="json"),
+            **record.summary(),
+            "reasons": " ".join(record.reasons),
+            "seconds": record.seconds,
+            "inspected_at": record.inspected_at.isoformat(),
+        }
+        table = self.path / "results.csv"
+        # Excel reads UTF-8 only after a byte-order mark.
+        append_rows(table, [row.values()] if table.exists() else [row, row.values()], encoding="utf-8-sig")

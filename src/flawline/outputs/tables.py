@@ -1,0 +1,15 @@
+"""CSV that a spreadsheet opens safely."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def append_rows(path: Path, rows: Iterable[Iterable[object]], encoding: str = "utf-8") -> None:
+    with path.open("a", encoding=encoding, newline="") as file:
+        csv.writer(file).writerows(map(_cell, row) for row in rows)

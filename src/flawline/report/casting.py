@@ -1,0 +1,83 @@
+"""A casting's pictures and tables."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from flawline.casting.record import CastingRecord, Flaw, Sighting
+from flawline.model.arrays import Array
+from flawline.model.work import Work
+from flawline.outputs.tables import append_rows
+from flawline.sources.views import Views
+
+CROPS = 8  # a flaw
+TILE_PX, GAP_PX = 120, 4
+LONGEST_VIEW_PX = 1600
+
+
+def shown(flaw: Flaw) -> list[Sighting]:
+    """The sightings that get a crop, spread evenly along the track."""
+    picks = np.linspace(0, len(flaw.sightings) - 1, min(CROPS, len(flaw.sightings)))
+    return [flaw.sightings[pick] for pick in picks.round().astype(int)]
+
+
+def _to_bytes(image: Array, black: float, white: float) -> Array:
+    return np.asarray(np.clip((image - np.float32(black)) * (255 / max(white - black, 1e-9)) + 0.5, 0, 255), np.uint8)
+
+
+def _tiles(view: Array, sighting: Sighting, length_px: float) -> Array:
+    """The crop with its contrast stretched and, under it, with the surrounding structure taken away."""
+    reach = max(20.0, 1.5 * length_px)
+    scale = 2 * reach / TILE_PX
+    place = np.array([[scale, 0, sighting.x_px - reach], [0, scale, sighting.y_px - reach]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    crop = cv2.warpAffine(view, place, (TILE_PX, TILE_PX), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    crop = crop.astype(np.float32)
+    # The range comes from the flaw's own neighbourhood, or air at the crop's edge would take all the greys.
+    middle = np.s_[TILE_PX // 3 : -TILE_PX // 3, TILE_PX // 3 : -TILE_PX // 3]
+    low, high = np.percentile(crop[middle], [2, 99])
+    stretched = _to_bytes(crop, low - 0.35 * (high - low), high + 0.35 * (high - low))
+    # A median follows steps and ramps, but not a spot smaller than its window.
+    smooth = cv2.GaussianBlur(stretched, (0, 0), max(length_px / scale / 10, 1.0))
+    detail = smooth.astype(np.float32) - cv2.medianBlur(smooth, 2 * int(0.9 * length_px / scale) + 3)
+    span = max(float(np.abs(detail[middle]).max()), 4.0)
+    return np.vstack([stretched, np.full((GAP_PX, TILE_PX), 255, np.uint8), _to_bytes(detail, -0.8 * span, span)])
+
+
+def _sheet(flaw: Flaw, views: list[Array]) -> Array:
+    tiles = [_tiles(views[each.view], each, flaw.length_px) for each in shown(flaw)]
+    return np.hstack([np.pad(tile, ((0, 0), (GAP_PX // 2, GAP_PX // 2)), constant_values=255) for tile in tiles])
+
+
+def _save(path: Path, image: Array) -> Path:
+    path.write_bytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 93])[1].tobytes())
+    return path
+
+
+def draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[str, Path]:
+    images = views.images
+    black, white = (0, 255) if images[0].dtype == np.uint8 else np.percentile([v[::8, ::8] for v in images], [0, 99.9])
+    shrink = min(LONGEST_VIEW_PX / max(images[0].shape), 1)
+    size = [max(round(side * shrink), 1) for side in images[0].shape[::-1]]
+
+    def save_view(view: int) -> Path:
+        small = cv2.resize(images[view], size, interpolation=cv2.INTER_AREA)
+        return _save(folder / f"view-{view}.jpg", _to_bytes(small, black, white))
+
+    def save_sheet(flaw: Flaw) -> tuple[str, Path]:
+        return f"flaw_{flaw.id}", _save(folder / f"flaw-{flaw.id}.jpg", _sheet(flaw, images))
+
+    work.map("Saving views", save_view, range(len(images)))
+    sheets = dict(work.map("Drawing flaws", save_sheet, record.flaws + record.undecided))
+
+    table = folder / "sightings.csv"
+    header = ["flaw", "outcome", "score", "view", "view_name", "x_px", "y_px", "x0_px", "y0_px", "x1_px", "y1_px"]
+    rows = [
+        [flaw.id, outcome, flaw.score, each.view, record.view_names[each.view], each.x_px, each.y_px, *each.box_px]
+        for outcome, flaws in (("flaw", record.flaws), ("undecided", record.undecided))
+        for flaw in flaws
+        for each in flaw.sightings
+    ]
+    append_rows(table, [header, *rows])
+    return {"sightings": table, **sheets}

@@ -1,0 +1,105 @@
+"""From the paths that a user gave to the parts that they stand for."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from natsort import natsorted, ns
+
+from flawline.model.errors import InputError
+from flawline.sources.images import page_count
+
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"})
+VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts"})
+GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
+RESULTS_HOME, RESULTS_FILE = Path("flawline-results"), "results.jsonl"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One folder, one file, or image files that were listed one by one."""
+
+    paths: tuple[Path, ...]
+
+    @property
+    def source(self) -> Path:
+        return self.paths[0] if len(self.paths) == 1 else self.paths[0].parent
+
+    @property
+    def name(self) -> str:
+        path = Path(os.path.abspath(self.source))
+        if path.name.lower() in GENERIC_FOLDERS:  # wheel-17/views is wheel-17
+            path = path.parent
+        return printable((path.stem if path.is_file() else path.name) or "part")
+
+    def files(self) -> list[Path]:
+        """The files to read, in order."""
+        if len(self.paths) > 1 or not self.source.is_dir():
+            return list(self.paths)
+        entries = listing(self.source)
+        if images := [path for path in entries if is_image(path)]:
+            return images
+        videos = [path for path in entries if is_video(path)]
+        if len(videos) != 1:
+            raise InputError(f"{self.source} holds no images (PNG, JPEG, BMP or TIFF) and not one video.")
+        return videos
+
+
+def printable(name: object) -> str:
+    """A file name may hold bytes that are not text, which no JSON or HTML file could take."""
+    return str(name).encode(errors="replace").decode()
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
+
+
+def is_single_image(path: Path) -> bool:
+    return is_image(path) and page_count(path) <= 1
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
+
+
+def in_order(paths: Sequence[Path]) -> list[Path]:
+    return natsorted(paths, alg=ns.PATH | ns.IGNORECASE)
+
+
+def listing(folder: Path) -> list[Path]:
+    try:
+        return in_order([path for path in folder.iterdir() if not path.name.startswith(".")])
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read: {error.strerror}.") from error
+
+
+def _parts_in(folder: Path) -> list[Part]:
+    """A folder with single images is one part. Otherwise each folder, video or multi-page file in it is one."""
+    try:
+        entries = listing(folder)
+    except InputError:
+        return [Part((folder,))]  # reading it will give this part its error, and the batch goes on
+    inner = [path for path in entries if is_video(path) or is_image(path) or (path.is_dir() and not is_results(path))]
+    if not inner or any(map(is_single_image, inner)):
+        return [Part((folder,))]
+    return [part for path in inner for part in (_parts_in(path) if path.is_dir() else [Part((path,))])]
+
+
+def is_results(folder: Path) -> bool:
+    """Flawline's own pictures are never input."""
+    return folder.name == RESULTS_HOME.name or (folder / RESULTS_FILE).exists()
+
+
+def find_parts(sources: Sequence[Path]) -> list[Part]:
+    """Folders and files that hold a whole sequence are parts; single images listed one by one form one more."""
+    singles = [path for path in sources if is_single_image(path)]
+    parts = []
+    for source in sources:
+        if source.is_dir():
+            parts += _parts_in(source)
+        elif source not in singles:
+            parts.append(Part((source,)))
+    # A shell sorts 10 before 2, and `*/*.png` lists several parts' views.
+    folders = dict.fromkeys(path.parent for path in singles)
+    return parts + [Part(tuple(in_order([path for path in singles if path.parent == each]))) for each in folders]

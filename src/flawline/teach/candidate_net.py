@@ -1,0 +1,157 @@
+"""Train the candidate net on procedural radiographs. Needs the `train` extra."""
+
+import math
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
+
+from flawline.casting.channels import CHANNELS, net_input, noise_level
+from flawline.model.arrays import Array
+from flawline.model.work import Work
+from flawline.simulate.scenes import SIZE, Void, random_scene
+
+BATCH = 16
+STRIDE = 2  # working pixels to a cell of the net's output
+INVERTED_SHARE = 0.06
+LEAST_VISIBILITY = 6.0  # a fainter void carries no loss: nobody could tell it from noise
+
+
+class Layer(nn.Module):
+    """Convolution, batch norm and ReLU. The kernel is kept as a matrix, which Muon needs."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int = 1, size: int = 3) -> None:
+        super().__init__()
+        self.shape, self.stride, self.padding = (outputs, size, size, inputs), stride, (size - 1) // 2
+        self.matrix = nn.Parameter(torch.randn(outputs, size * size * inputs) / math.sqrt(size * size * inputs))
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        kernel = self.matrix.view(self.shape).permute(0, 3, 1, 2)
+        return functional.relu(self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)))
+
+
+class Net(nn.Module):
+    """A U-Net with two outputs.
+
+    For each cell: a flaw's logit, the offset to its centre, and the logs of its half sizes.
+    For each patch of 8×8 cells: the logit that the picture is a negative.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(
+            [
+                nn.Sequential(Layer(CHANNELS, 32, 2, 4), Layer(32, 32)),
+                nn.Sequential(Layer(32, 48, 2), Layer(48, 48)),
+                nn.Sequential(Layer(48, 64, 2), Layer(64, 64)),
+                nn.Sequential(Layer(64, 64, 2), Layer(64, 64), Layer(64, 64)),
+            ]
+        )
+        self.narrow = nn.ModuleList([Layer(64, 64, size=1), Layer(64, 48, size=1), Layer(48, 32, size=1)])
+        self.up = nn.ModuleList([Layer(64, 64), Layer(48, 48), Layer(32, 16)])
+        self.head = nn.Conv2d(16, 5, 1)
+        self.head.bias = nn.Parameter(torch.tensor([-5.0, 0, 0, 1, 1]))
+        self.polarity = nn.Sequential(Layer(64, 32, size=1), nn.Conv2d(32, 1, 1))
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        levels = []
+        for down in self.down:
+            x = down(x)
+            levels.append(x)
+        for narrow, up, skipped in zip(self.narrow, self.up, levels[-2::-1], strict=True):
+            x = up(skipped + functional.interpolate(narrow(x), scale_factor=2.0))
+        return self.head(x), self.polarity(levels[-1])
+
+
+def targets(voids: list[Void]) -> Array:
+    """(6, cells, cells): label, weight, then the four values that locate a void, for cells in its core."""
+    y, x = STRIDE * np.indices((SIZE // STRIDE, SIZE // STRIDE), np.float32) + (STRIDE - 1) / 2
+    target = np.zeros((6, *x.shape), np.float32)
+    target[1] = 1
+    for void in voids:
+        dx, dy = void.x - x, void.y - y
+        (a, b), (_, c) = np.linalg.inv(void.covariance + 0.8 * np.eye(2))
+        spread = a * dx * dx + 2 * b * dx * dy + c * dy * dy
+        target[1][(spread < 6) & (target[0] == 0)] = 0
+        if void.visibility < LEAST_VISIBILITY:
+            continue
+        core = spread <= max(1.0, spread.min())
+        half = 2.2 * np.sqrt(np.diag(void.covariance))
+        target[0][core] = 1
+        target[1][core] = 2 / core.sum() ** 0.6  # a large void counts for more than a pore, but not by its area
+        target[2][core], target[3][core] = dx[core] / half[0], dy[core] / half[1]
+        target[4][core], target[5][core] = np.log(half)
+    return target
+
+
+class Scenes(Dataset[tuple[Array, Array, bool]]):
+    def __init__(self, count: int, seed: int) -> None:
+        self.count, self.seed = count, seed
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> tuple[Array, Array, bool]:
+        rng = np.random.default_rng([self.seed, index])
+        scene = random_scene(rng)
+        # In use the noise is measured over a whole view, which may differ from this corner of it.
+        noise = noise_level(scene.image) * math.exp(rng.normal(-0.1, 0.25))
+        if rng.random() < INVERTED_SHARE:
+            return net_input(1 - scene.image, noise), 0 * targets([]), True
+        return net_input(scene.image, noise), targets(scene.voids), False
+
+
+def loss(output: Tensor, polarity: Tensor, target: Tensor, inverted: Tensor) -> Tensor:
+    label, weight = target[:, 0], target[:, 1]
+    found = functional.binary_cross_entropy_with_logits(output[:, 0], label, weight, reduction="sum")
+    misplaced = functional.smooth_l1_loss(output[:, 1:], target[:, 2:], reduction="none", beta=0.2).sum(dim=1)
+    balance = torch.tensor((1 - INVERTED_SHARE) / INVERTED_SHARE)
+    mistaken = functional.binary_cross_entropy_with_logits(polarity.mean((1, 2, 3)), inverted, pos_weight=balance)
+    return (found + 0.4 * (misplaced * label * weight).sum()) / len(output) + 1.2 * mistaken
+
+
+def export(net: Net, path: Path) -> None:
+    with warnings.catch_warnings(action="ignore"):  # the newer exporter writes source paths into the file
+        torch.onnx.export(
+            net.eval(),
+            (torch.zeros(1, CHANNELS, SIZE, SIZE),),
+            path,
+            input_names=["channels"],
+            output_names=["cells", "polarity"],
+            dynamic_axes={"channels": {2: "height", 3: "width"}},
+            dynamo=False,
+        )
+
+
+def train(out: Path, steps: int, seed: int, work: Work) -> None:
+    """Train from scratch and write the net as ONNX. One core draws scenes while another learns."""
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    net = Net()
+    optimisers = [
+        torch.optim.Muon([p for p in net.parameters() if p.ndim == 2], lr=0.02, weight_decay=0.02),
+        torch.optim.AdamW([p for p in net.parameters() if p.ndim != 2], lr=0.004, weight_decay=0),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 50, 1 - step / steps))
+        for each in optimisers
+    ]
+    batches = DataLoader(Scenes(steps * BATCH, seed), BATCH, num_workers=1)
+    for done, (channels, target, inverted) in enumerate(batches, 1):
+        with torch.autocast("cpu", torch.bfloat16):
+            output, polarity = net.train()(channels.contiguous(memory_format=torch.channels_last))
+        cost = loss(output.float(), polarity.float(), target, inverted.float())
+        net.zero_grad()
+        cost.backward()  # type: ignore[no-untyped-call,unused-ignore]
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
+        work.on_progress("Training", done, steps)
+    export(net, out)
