@@ -12,6 +12,8 @@ THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this si
 SMALLEST_VIEW_PX = 32
 LEAST_USABLE = 0.02  # share of a view that is neither black nor white
 LEAST_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
+LEAST_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
+LEAST_GRAIN = 2.0  # likewise of the finest detail
 LEAST_CHANGE = 4.0  # between two poses, in units of the noise
 
 
@@ -75,7 +77,21 @@ def _fault(thumbnail: Array, live: Array) -> str | None:
         return "saturated" if np.count_nonzero(greys > 0.5) > 0.25 * thumbnail.size else "blank"
     if blur(thumbnail, 1.0)[window].std() < LEAST_STRUCTURE * noise_level(thumbnail):
         return "blank"
-    return None
+    return "blurred" if _is_blurred(thumbnail) else None
+
+
+def _is_blurred(thumbnail: Array) -> bool:
+    """It has neither a sharp edge nor its noise. A smooth part lacks only the first, a clean detector the second."""
+    smooth = blur(thumbnail, 1.5)
+    steepest = [
+        np.percentile(
+            cv2.magnitude(*(cv2.Sobel(each, cv2.CV_32F, *order)[::2, ::2] for order in ((1, 0), (0, 1)))), 99.8
+        )
+        for each in (thumbnail, smooth)
+    ]
+    return bool(
+        steepest[0] < LEAST_SHARPNESS * steepest[1] and noise_level(thumbnail) < LEAST_GRAIN * noise_level(smooth)
+    )
 
 
 def _count_poses(thumbnails: list[Array]) -> int:

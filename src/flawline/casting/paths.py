@@ -18,6 +18,7 @@ SLACK_BY_SIZE = 0.4
 GATE = 2.5  # in slacks
 SKIP_COST = 0.7  # for each view skipped, in logits
 FIRM_LOGIT = -1.0
+FILLED_VIEWS = 1  # a weak sighting is kept only this near to a firm one
 BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
 UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
@@ -61,9 +62,9 @@ def evidence(logits: list[float], checkable: bool) -> float:
 
 
 def _trim(nodes: list[Node], logits: list[float]) -> list[Node]:
-    """Without the weak ends that a track picks up by chance after its flaw has gone."""
-    firm = [index for index, logit in enumerate(logits) if logit >= min(np.median(logits), FIRM_LOGIT)]
-    return nodes[firm[0] : firm[-1] + 1]
+    """Without the weak sightings that a track picks up by chance after its flaw has gone."""
+    firm = [view for (view, _), logit in zip(nodes, logits, strict=True) if logit >= min(np.median(logits), FIRM_LOGIT)]
+    return [(view, index) for view, index in nodes if np.abs(np.subtract(firm, view)).min() <= FILLED_VIEWS]
 
 
 def _inside(found: list[Candidates], track: Track, other: Track) -> bool:

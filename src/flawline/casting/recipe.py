@@ -45,3 +45,7 @@ class CastingRecipe(Recipe):
             raise InputError(f"review_score ({self.review_score}) is above reject_score ({self.reject_score}).")
         if self.block and self.method != "paper":
             raise InputError("A classifier block is used only by method 'paper'. Add --method paper.")
+        if self.block:
+            from flawline.casting.paper.block import load_block
+
+            load_block(self.block)  # a wrong file should stop the run, not fail each of its parts

@@ -16,10 +16,13 @@ TILE_PX, GAP_PX = 120, 4
 LONGEST_VIEW_PX = 1600
 
 
-def shown(flaw: Flaw) -> list[Sighting]:
+def shown(flaw: Flaw, record: CastingRecord) -> list[Sighting]:
     """The sightings that get a crop, spread evenly along the track."""
-    picks = np.linspace(0, len(flaw.sightings) - 1, min(CROPS, len(flaw.sightings)))
-    return [flaw.sightings[pick] for pick in picks.round().astype(int)]
+    # A track that runs on from the last view to the first starts after its longest gap.
+    gaps = np.diff([each.view for each in flaw.sightings], prepend=flaw.sightings[-1].view - len(record.view_names))
+    start = int(gaps.argmax()) if record.full_turn else 0
+    ordered = flaw.sightings[start:] + flaw.sightings[:start]
+    return [ordered[round(pick)] for pick in np.linspace(0, len(ordered) - 1, min(CROPS, len(ordered)))]
 
 
 def _to_bytes(image: Array, black: float, white: float) -> Array:
@@ -42,11 +45,14 @@ def _tiles(view: Array, sighting: Sighting, length_px: float) -> Array:
     smooth = cv2.GaussianBlur(stretched, (0, 0), max(length_px / scale / 10, 1.0))
     detail = smooth.astype(np.float32) - cv2.medianBlur(smooth, 2 * int(0.9 * length_px / scale) + 3)
     span = max(float(np.abs(detail[middle]).max()), 4.0)
-    return np.vstack([stretched, np.full((GAP_PX, TILE_PX), 255, np.uint8), _to_bytes(detail, -0.8 * span, span)])
+    x, y = place[:, 2:] + scale * np.arange(TILE_PX)
+    inside = ((x >= -0.5) & (x <= view.shape[1] - 0.5)) & ((y >= -0.5) & (y <= view.shape[0] - 0.5))[:, None]
+    gap = np.full((GAP_PX, TILE_PX), 255, np.uint8)
+    return np.vstack([stretched * inside, gap, _to_bytes(detail, -0.8 * span, span) * inside])
 
 
-def _sheet(flaw: Flaw, views: list[Array]) -> Array:
-    tiles = [_tiles(views[each.view], each, flaw.length_px) for each in shown(flaw)]
+def _sheet(flaw: Flaw, record: CastingRecord, views: list[Array]) -> Array:
+    tiles = [_tiles(views[each.view], each, flaw.length_px) for each in shown(flaw, record)]
     return np.hstack([np.pad(tile, ((0, 0), (GAP_PX // 2, GAP_PX // 2)), constant_values=255) for tile in tiles])
 
 
@@ -66,7 +72,7 @@ def draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[
         return _save(folder / f"view-{view}.jpg", _to_bytes(small, black, white))
 
     def save_sheet(flaw: Flaw) -> tuple[str, Path]:
-        return f"flaw_{flaw.id}", _save(folder / f"flaw-{flaw.id}.jpg", _sheet(flaw, images))
+        return f"flaw_{flaw.id}", _save(folder / f"flaw-{flaw.id}.jpg", _sheet(flaw, record, images))
 
     work.map("Saving views", save_view, range(len(images)))
     sheets = dict(work.map("Drawing flaws", save_sheet, record.flaws + record.undecided))

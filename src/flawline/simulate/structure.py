@@ -28,17 +28,19 @@ def soft_edge(rng: Generator, distance: Array, widest_px: float = 24.0) -> Array
 
 
 def outline(rng: Generator, u: Array, v: Array, radius: float) -> Array:
-    """A closed shape round the origin: an ellipse, a rounded box or a rounded polygon."""
-    kind = rng.integers(4)
+    """A closed shape round the origin: an ellipse, a box or a polygon."""
+    kind = rng.integers(5)
     if kind == 0:
         return np.asarray(radius - cv2.magnitude(u * rng.uniform(0.7, 1.0), v))
-    if kind == 1:
+    if kind < 3:
         corner = radius * rng.uniform(0.15, 1.0)
+        if rng.random() < 0.35:  # drafted walls that meet in a mitre
+            return np.asarray(np.minimum(radius * log_uniform(rng, 1, 3) - np.abs(u), radius - np.abs(v)))
         a, b = np.abs(u) - radius * log_uniform(rng, 1, 5) + corner, np.abs(v) - radius + corner
         outside = cv2.magnitude(np.maximum(a, 0), np.maximum(b, 0))
         return np.asarray(corner - outside - np.minimum(np.maximum(a, b), 0))
     sides = int(rng.integers(3, 6))
-    rounding = max(radius * rng.uniform(0.05, 0.35), 2.0)
+    rounding = max(radius * log_uniform(rng, 0.02, 0.35), 0.7)
     total = np.zeros_like(u)
     for angle in (np.arange(sides) + rng.uniform(-0.25, 0.25, sides)) * 2 * math.pi / sides:
         side = math.cos(angle) * u + math.sin(angle) * v - radius * rng.uniform(0.9, 1.4)

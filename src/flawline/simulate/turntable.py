@@ -19,8 +19,29 @@ ATTENUATION_PER_MM = 0.045  # aluminium, near 100 keV
 RADIUS_MM, HALF_DEPTH_MM = 150.0, 24.0
 SOURCE_MM = 900.0  # from the source to the wheel
 FIELD_MM = 250.0  # across a view, at the wheel
+WINDOW = 0.57  # radius of the round field of view, as a share of a view's width
 SLICES = 32
 PLAN_MM = 0.4  # a pixel of the wheel's plan
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    centre: Array
+    axes: Array
+    """(3, 3): its semi-axes, as columns."""
+
+    def chord(self, source: Array, rays: Array) -> Array:
+        """The length inside it of each unit ray from a source."""
+        to_ball = np.linalg.inv(self.axes)
+        start, along = to_ball @ (source - self.centre), rays @ to_ball.T
+        a, b = (along * along).sum(axis=-1), along @ start
+        return np.asarray(2 * np.sqrt(np.maximum(b * b - a * (start @ start - 1), 0)) / a)
+
+    def box(self, projection: Array) -> Array:
+        """(2, 2): the top left and the bottom right of its picture."""
+        middle = project(projection, self.centre[None])[0]
+        half = np.linalg.norm(project(projection, self.centre + self.axes.T) - middle, axis=0)
+        return np.array([middle - half, middle + half])
 
 
 @dataclass(frozen=True)
@@ -28,8 +49,7 @@ class Wheel:
     bottom: Array
     top: Array
     """Heights of the two faces in mm, over a square plan; the same where there is no metal."""
-    voids: Array
-    """(n, 4): the centre and radius of each."""
+    voids: list[Ellipsoid]
 
 
 @dataclass(frozen=True)
@@ -74,20 +94,22 @@ def _faces(rng: np.random.Generator) -> tuple[Array, Array]:
 
 
 def make_wheel(seed: int, voids: int) -> Wheel:
-    """A wheel of a random design, with voids 2 to 6 mm across, wholly inside its metal and apart."""
+    """A wheel of a random design, with voids about 2 to 6 mm across, inside its metal and apart."""
     rng = np.random.default_rng(seed)
     bottom, top = _faces(rng)
     half = len(top) // 2
-    rows, columns = np.nonzero(cv2.erode(top - bottom, np.ones((17, 17), np.uint8)) > 9)
-    placed: list[list[float]] = []
+    rows, columns = np.nonzero(cv2.erode(top - bottom, np.ones((11, 11), np.uint8)) > 9)
+    placed: list[Ellipsoid] = []
     for pick in rng.permutation(len(rows))[:20_000] if voids else ():
         row, column = rows[pick], columns[pick]
         x, y = (column - half) * PLAN_MM, (row - half) * PLAN_MM
-        if all(math.hypot(x - other[0], y - other[1]) > 14 for other in placed):
-            placed.append([x, y, float(top[row, column] + bottom[row, column]) / 2, rng.uniform(1.0, 3.0)])
+        if all(math.hypot(x - other.centre[0], y - other.centre[1]) > 14 for other in placed):
+            centre = np.array([x, y, (top[row, column] + bottom[row, column]) / 2])
+            radii = rng.uniform(1.0, 2.4) * np.exp(rng.uniform(-0.45, 0.45, 3))
+            placed.append(Ellipsoid(centre, np.linalg.qr(rng.standard_normal((3, 3)))[0] * radii))
         if len(placed) == voids:
             break
-    return Wheel(bottom, top, np.array(placed).reshape(-1, 4))
+    return Wheel(bottom, top, placed)
 
 
 def camera(turn_deg: float, tilt_deg: float, size: tuple[int, int]) -> Array:
@@ -104,7 +126,9 @@ def project(projection: Array, points: Array) -> Array:
     return np.asarray(seen[:, :2] / seen[:, 2:])
 
 
-def path_lengths(slices: list[tuple[float, Array]], voids: Array, projection: Array, size: tuple[int, int]) -> Array:
+def path_lengths(
+    slices: list[tuple[float, Array]], voids: list[Ellipsoid], projection: Array, size: tuple[int, int]
+) -> Array:
     """The metal that each pixel's ray crosses, in mm."""
     half = len(slices[0][1]) // 2
     depth = np.zeros(size[::-1], np.float32)
@@ -117,9 +141,9 @@ def path_lengths(slices: list[tuple[float, Array]], voids: Array, projection: Ar
     rays = np.dstack([x, y, np.ones_like(x)]) @ inverse.T
     rays /= np.linalg.norm(rays, axis=2, keepdims=True)
     length = depth / np.abs(rays[..., 2])
-    for *centre, radius in voids:
-        offset = centre - source
-        length -= 2 * np.sqrt(np.maximum(radius**2 - offset @ offset + (rays @ offset) ** 2, 0))
+    for void in voids:
+        (x0, y0), (x1, y1) = np.maximum(void.box(projection) + np.array([[-2], [3]]), 0).astype(int)
+        length[y0:y1, x0:x1] -= void.chord(source, rays[y0:y1, x0:x1])
     return np.asarray(np.maximum(length, 0))
 
 
@@ -127,7 +151,7 @@ def radiograph(length_mm: Array, photons: float, rng: np.random.Generator) -> Ar
     """8 bits, with photon noise, the screen's blur and an image intensifier's round window."""
     height, width = length_mm.shape
     y, x = np.indices(length_mm.shape)
-    window = _ramp(0.57 * width - np.hypot(x - width / 2, y - height / 2), 4)
+    window = _ramp(WINDOW * width - np.hypot(x - width / 2, y - height / 2), 4)
     light = cv2.GaussianBlur(np.exp(-ATTENUATION_PER_MM * length_mm), (0, 0), width / 800) * window
     light += cv2.GaussianBlur(np.sqrt(light / photons) * rng.standard_normal(light.shape), (0, 0), 0.6)
     grey = 12 + 225 * np.maximum(light, 0) ** 0.8 + 0.5 * rng.standard_normal(light.shape)
@@ -156,11 +180,15 @@ def simulate(
     cameras = [camera(view * step, tilt, size) for view in range(views)]
     pictures = [radiograph(path_lengths(slices, wheel.voids, each, size), photons, rng) for each in cameras]
 
-    mm_per_px = FIELD_MM / size[0]
     boxes = []
     for view, projection in enumerate(cameras):
-        for number, (x, y) in enumerate(project(projection, wheel.voids[:, :3]).tolist()):
-            r = float(wheel.voids[number, 3]) / mm_per_px
-            if 0 <= x < size[0] and 0 <= y < size[1] and math.hypot(x - size[0] / 2, y - size[1] / 2) < 0.57 * size[0]:
-                boxes.append(Box(view, x - r, y - r, x + r, y + r, str(number + 1)))
-    return Sequence(pictures, cameras, boxes, mm_per_px)
+        for number, void in enumerate(wheel.voids, 1):
+            (x0, y0), (x1, y1) = void.box(projection).tolist()
+            x, y = (x0 + x1) / 2, (y0 + y1) / 2
+            if (
+                0 <= x < size[0]
+                and 0 <= y < size[1]
+                and math.hypot(x - size[0] / 2, y - size[1] / 2) < WINDOW * size[0]
+            ):
+                boxes.append(Box(view, x0, y0, x1, y1, str(number)))
+    return Sequence(pictures, cameras, boxes, FIELD_MM / size[0])

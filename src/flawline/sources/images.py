@@ -38,7 +38,7 @@ def page_count(path: Path) -> int:
     try:
         return header(path)[2] if path.suffix.lower() in (".tif", ".tiff") else 1
     except InputError:
-        return 1  # reading it will say what is wrong
+        return 0  # reading it will say what is wrong
 
 
 def read_pages(path: Path) -> list[Array]:

@@ -55,10 +55,6 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
 
 
-def is_single_image(path: Path) -> bool:
-    return is_image(path) and page_count(path) <= 1
-
-
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
 
@@ -81,7 +77,7 @@ def _parts_in(folder: Path) -> list[Part]:
     except InputError:
         return [Part((folder,))]  # reading it will give this part its error, and the batch goes on
     inner = [path for path in entries if is_video(path) or is_image(path) or (path.is_dir() and not is_results(path))]
-    if not inner or any(map(is_single_image, inner)):
+    if not inner or any(is_image(path) and page_count(path) == 1 for path in inner):
         return [Part((folder,))]
     return [part for path in inner for part in (_parts_in(path) if path.is_dir() else [Part((path,))])]
 
@@ -93,7 +89,7 @@ def is_results(folder: Path) -> bool:
 
 def find_parts(sources: Sequence[Path]) -> list[Part]:
     """Folders and files that hold a whole sequence are parts; single images listed one by one form one more."""
-    singles = [path for path in sources if is_single_image(path)]
+    singles = [path for path in sources if is_image(path) and page_count(path) <= 1]
     parts = []
     for source in sources:
         if source.is_dir():

@@ -51,6 +51,6 @@ def simulated_sequences(count: int, seed: int) -> Iterator[tuple[list[Array], li
             views=16,
             step_deg=rng.uniform(4, 8),
             size=(width, 3 * width // 4),
-            photons=log_uniform(rng, 4000, 60_000),
+            photons=log_uniform(rng, 1000, 40_000),
         )
         yield sequence.views, sequence.boxes

@@ -13,7 +13,8 @@ DEAD_BAND = 1.0  # a LoG within this many of its own noise counts as zero, or no
 STRONG_GRADIENT = 0.018  # of the grey range, a pixel
 LEAST_AREA_PX, MOST_AREA_PX = 9, 2500
 LEAST_PROFILE_SPREAD = 1.0  # in units of the noise
-LEAST_PROFILE_PEAK = 5.0
+LEAST_PROFILE_PEAK = 4.0
+LEAST_FILL = 0.25  # of its box: the centre of a long arc is not a point of the part
 MOST_CANDIDATES = 100  # a view; matching is quadratic in them
 DIRECTIONS, SAMPLES = 8, 32
 
@@ -94,6 +95,8 @@ def find_regions(view: Array, exposure: Exposure) -> Candidates:
 
     bulge = -mean(laplacian) / noise
     closed = (area >= LEAST_AREA_PX) & (area <= MOST_AREA_PX) & (bulge * noise > dead_band)
+    fill = area / np.maximum(boxes[:, 2:4].prod(axis=1), 1)
+    closed &= fill >= LEAST_FILL
     closed[0] = False  # the edges themselves
     which = np.flatnonzero(closed)
     which = which[np.argsort(-bulge[which], kind="stable")[: 100 * MOST_CANDIDATES]]
@@ -110,7 +113,7 @@ def find_regions(view: Array, exposure: Exposure) -> Candidates:
     features = {name: values[keep] for name, values in features.items()} | {
         "area": area[which],
         "elongation": np.array([_elongation(labels, boxes[label], int(label)) for label in which]),
-        "fill": area[which] / boxes[which, 2:4].prod(axis=1),
+        "fill": fill[which],
         "grey": mean(image)[which],
         "gradient": mean(gradient)[which] / noise,
         "second_derivative": bulge[which],

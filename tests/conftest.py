@@ -1,0 +1,84 @@
+import json
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from flawline.cli import main
+from flawline.simulate.turntable import simulate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def flawed():
+    """A full turn of a wheel with four voids."""
+    return simulate(seed=3, voids=4, views=36)
+
+
+@pytest.fixture(scope="session")
+def sound():
+    return simulate(seed=3, voids=0, views=8, step_deg=6)
+
+
+@pytest.fixture(scope="session")
+def short():
+    """A few views with several voids in them."""
+    return simulate(seed=5, voids=8, views=6, step_deg=6)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Run the command in an empty folder; give its status, what it printed and the records in `out`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        printed = capfd.readouterr()
+        assert "Traceback" not in printed.err
+        results = tmp_path / "out" / "results.jsonl"
+        lines = results.read_text(encoding="utf-8").splitlines() if results.exists() else []
+        return SimpleNamespace(status=status, out=printed.out, err=printed.err, records=list(map(json.loads, lines)))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def page(browser):
+    """An offline page on which any script error, failed load or dialog fails the test."""
+    context = browser.new_context(offline=True)
+    page, problems = context.new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    page.on("requestfailed", lambda request: "ABORTED" in request.failure or problems.append(request.url))
+    yield page
+    context.close()
+    assert not problems
+
+
+@pytest.fixture(scope="session")
+def voids_of():
+    """For each reported flaw, the simulated void that nearly all its sightings lie on, or None."""
+
+    def voids_of(flaws, boxes):
+        found = []
+        for flaw in flaws:
+            hits = [b.flaw for s in flaw.sightings for b in boxes if b.view == s.view and b.holds(s.x_px, s.y_px)]
+            found.append(hits[0] if len(set(hits)) == 1 and len(hits) >= 0.8 * len(flaw.sightings) else None)
+        return found
+
+    return voids_of
