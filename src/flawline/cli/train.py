@@ -22,7 +22,7 @@ def _check_target(out: Path) -> None:
 def train_block(
     *folders: Path,
     out: Path,
-    features: Annotated[int, Parameter(validator=Number(gte=2, lte=7))] = 5,
+    features: Annotated[int, Parameter(validator=Number(gte=2, lte=7))] = 2,
     simulated: Count = 0,
     seed: Count = 0,
     recipe: Path | None = None,

@@ -54,9 +54,11 @@ def _box(cells: dict[str, str], delimiter: str) -> Box:
         try:
             values.append(float(text if delimiter == "," else text.replace(",", ".")))
         except ValueError:
-            raise ValueError(f"{name} is {text!r}, which is not a number") from None
+            values.append(math.nan)
+        if not math.isfinite(values[-1]):
+            raise ValueError(f"{name} is {text!r}, which is not a number")
     view, x0, y0, x1, y1 = values
-    if not all(map(math.isfinite, values)) or x1 < x0 or y1 < y0:
+    if x1 < x0 or y1 < y0:
         raise ValueError("the box must run from its top left (x0, y0) to its bottom right (x1, y1)")
     if view < 0 or not view.is_integer():
         raise ValueError(f"view is {view:g}, and must be a whole number from 0")

@@ -34,7 +34,7 @@ class Recipe(BaseModel):
             where, values = str(given), cls._read(Path(given))
         else:
             values = dict(given or {})
-        if (found := values.pop("format", RECIPE_FORMAT)) != RECIPE_FORMAT:
+        if str(found := values.pop("format", RECIPE_FORMAT)) != str(RECIPE_FORMAT):
             raise InputError(f"{where}: format is {found!r}, and this version of Flawline reads {RECIPE_FORMAT}.")
         try:
             recipe = cls.model_validate(values | {key: value for key, value in overrides.items() if value is not None})

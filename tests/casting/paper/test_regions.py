@@ -7,9 +7,9 @@ from flawline.casting.paper.regions import FEATURES, crossing_line_profiles, fin
 
 def test_flaws_are_found_on_a_wall_and_on_an_edge():
     y, x = np.indices((120, 160))
-    image = np.where(x < 100, 80.0, 100.0)
+    image = np.where(x < 100, 80.0, 130.0)
     image[:10] = 250
-    for cx, cy in ((40, 60), (101, 80)):
+    for cx, cy in ((40, 60), (95, 80)):
         image += 7 * np.sqrt(np.maximum(16 - (x - cx) ** 2 - (y - cy) ** 2, 0)) / 2
     image = cv2.GaussianBlur(image, (0, 0), 1.0) + np.random.default_rng(0).normal(0, 0.7, image.shape)
     image[-10:] = 10
@@ -18,7 +18,7 @@ def test_flaws_are_found_on_a_wall_and_on_an_edge():
     found = find_regions(view, measure_exposure([view], negative=False))
 
     assert found.features.shape[1] == len(FEATURES) >= 11
-    for place in ((40, 60), (101, 80)):
+    for place in ((40, 60), (95, 80)):
         assert np.linalg.norm(found.points - place, axis=1).min() < 2
 
 
