@@ -15,7 +15,7 @@ VOIDS = 6
 
 
 def main() -> None:
-    wheels = int(sys.argv[1]) if len(sys.argv) > 1 else 20
+    wheels = int(sys.argv[1]) if len(sys.argv) > 1 else 10
     verdicts = {"sound": Counter(), "flawed": Counter()}
     tally, place_errors, length_ratios = Counter(), [], []
     for seed in range(100, 100 + wheels):

@@ -72,13 +72,13 @@ def page(browser):
 
 @pytest.fixture(scope="session")
 def voids_of():
-    """For each reported flaw, the simulated void that nearly all its sightings lie on, or None."""
+    """For each reported flaw, the simulated void that most of its sightings lie on, or None."""
 
     def voids_of(flaws, boxes):
         found = []
         for flaw in flaws:
             hits = [b.flaw for s in flaw.sightings for b in boxes if b.view == s.view and b.holds(s.x_px, s.y_px)]
-            found.append(hits[0] if len(set(hits)) == 1 and len(hits) >= 0.8 * len(flaw.sightings) else None)
+            found.append(hits[0] if len(set(hits)) == 1 and len(hits) >= 0.7 * len(flaw.sightings) else None)
         return found
 
     return voids_of

@@ -17,7 +17,7 @@ MULTIPLE = 16  # the net halves its input four times
 WEAKEST_LOGIT = -3.0
 MOST_CANDIDATES = 200  # a view; linking is quadratic in them
 POLARITY_VIEWS = 3
-NEGATIVE_MARGIN = 1.0
+CORNER_VOTE, NEGATIVE_MARGIN = 3.0, 1.5  # logits
 COARSEST_PX = 512  # the net runs at half size, then at half of that, until the longer side is within this
 
 _loaded = threading.local()  # a cv2 net keeps state between calls, so each thread has its own
@@ -85,4 +85,7 @@ def looks_negative(views: list[Array], exposure: Exposure) -> bool:
             image = halve(image)
         image = exposure.scale(image)
         votes.append(run_net(image)[1] - run_net(1 - image)[1])
-    return bool(np.mean(votes) > NEGATIVE_MARGIN)
+    # Where most of a view is clipped the net is unsure, but there the corners are outside the beam, and so black.
+    corners = np.array([thumbnail[[0, 0, -1, -1], [0, -1, 0, -1]] for thumbnail in exposure.thumbnails])
+    white = np.mean(corners.min(axis=0) > 0.75) - np.mean(corners.max(axis=0) < 0.25)
+    return bool(np.mean(votes) + CORNER_VOTE * white > NEGATIVE_MARGIN)

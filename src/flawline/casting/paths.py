@@ -19,6 +19,7 @@ GATE = 2.5  # in slacks
 SKIP_COST = 0.7  # for each view skipped, in logits
 FIRM_LOGIT = -1.0
 FILLED_VIEWS = 1  # a weak sighting is kept only this near to a firm one
+MOST_LEAD = 1.5  # of the best sighting over the next, so that a flash of noise does not carry a weak track
 BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
 UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
@@ -58,7 +59,9 @@ def evidence(logits: list[float], checkable: bool) -> float:
     best = np.sort(logits)[::-1]
     count = np.arange(1, len(best) + 1)
     bonus = np.interp(count, BONUS_AT, BONUS if checkable else UNCHECKED_BONUS)
-    return float((np.cumsum(best) / count + bonus).max())
+    alone = best[0] + bonus[0]
+    best[0] = min(best[0], best[:2][-1] + MOST_LEAD)
+    return float(max(alone, (np.cumsum(best) / count + bonus).max()))
 
 
 def _trim(nodes: list[Node], logits: list[float]) -> list[Node]:

@@ -1,6 +1,8 @@
-"""Users' small text files: recipes, labels and trained models."""
+"""Users' small text files: recipes, rigs, labels and trained models."""
 
+import tomllib
 from pathlib import Path
+from typing import Any
 
 from flawline.model.errors import InputError
 
@@ -16,3 +18,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        hint = "Decimals take a point, and words and paths go in 'single quotes'."
+        raise InputError(f"{path} is not valid TOML: {error}. {hint}") from error

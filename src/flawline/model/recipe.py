@@ -4,7 +4,6 @@ import difflib
 import json
 import os
 import textwrap
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from flawline.model.errors import InputError
-from flawline.model.files import read_text
+from flawline.model.files import read_toml
 
 RECIPE_FORMAT = 1
 Method = Literal["default", "paper"]
@@ -48,11 +47,7 @@ class Recipe(BaseModel):
 
     @classmethod
     def _read(cls, path: Path) -> dict[str, Any]:
-        try:
-            values = tomllib.loads(read_text(path))
-        except tomllib.TOMLDecodeError as error:
-            hint = "Decimals take a point, and words and paths go in 'single quotes'."
-            raise InputError(f"{path} is not valid TOML: {error}. {hint}") from error
+        values = read_toml(path)
         for name, field in cls.model_fields.items():
             # A recipe travels with its models, so their paths count from the recipe's own folder.
             if field.annotation == Path | None and isinstance(values.get(name), str):
