@@ -5,32 +5,17 @@
 The input is simulated, so it runs anywhere. Time a view should not grow with the number of views.
 """
 
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
+from timing import command
 
 import flawline
 from flawline.simulate.turntable import simulate
 
 CASES = ((768, 18), (768, 72), (768, 720), (2048, 72))  # width, views
-# A child inherits its parent's peak memory, so the command reports its own.
-COMMAND = (
-    "import re, sys; from flawline.cli import main; main(sys.argv[1:]);"
-    r"print(re.search(r'VmHWM:\s*(\d+)', open('/proc/self/status').read())[1])"
-)
-
-
-def command(folder: Path, *options: str) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as out:
-        start = time.perf_counter()
-        words = [sys.executable, "-c", COMMAND, "casting", str(folder), "--out", out, *options]
-        done = subprocess.run(words, capture_output=True, text=True, check=True)
-        return time.perf_counter() - start, int(done.stdout.split()[-1]) / 1000
 
 
 def main() -> None:
@@ -44,12 +29,11 @@ def main() -> None:
         python = flawline.casting.inspect(views).seconds
         with tempfile.TemporaryDirectory() as scratch:
             replace(turn, views=views).save(folder := Path(scratch))
-            (one, _), (every, peak) = command(folder, "--jobs", "1"), command(folder)
-            paper, _ = command(folder, "--method", "paper")
+            (one, _), (every, peak) = command("casting", folder, "--jobs", "1"), command("casting", folder)
+            paper, _ = command("casting", folder, "--method", "paper")
         size = f"{count} of {width}×{3 * width // 4}"
-        print(
-            f"| {size} | {1000 * python / count:.0f} ms a view | {one:.1f} s | {every:.1f} s | {peak:.0f} MB | {paper:.1f} s |"
-        )
+        times = f"{1000 * python / count:.0f} ms a view | {one:.1f} s | {every:.1f} s"
+        print(f"| {size} | {times} | {peak:.0f} MB | {paper:.1f} s |")
 
 
 if __name__ == "__main__":

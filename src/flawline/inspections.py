@@ -2,20 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
 
-from flawline.casting.api import inspect_part
-from flawline.casting.record import CastingRecord
+from flawline.casting import CastingRecipe, CastingRecord
+from flawline.model.recipe import Recipe
 from flawline.model.record import Record
 from flawline.model.work import Work
 from flawline.sources.parts import Part
+from flawline.weld import WeldRecipe, WeldRecord
 
 
 @dataclass(frozen=True)
 class Inspection:
+    recipe: type[Recipe]
     record: type[Record]
-    run: Callable[[Part, Any, Work], tuple[Record, Any]]
-    """From a part and a recipe to its record, and the evidence that its pictures are drawn from."""
+    module: str
+    """Loaded only when it runs: each inspection's libraries would slow the others' start."""
+
+    def run(self, part: Part, recipe: Recipe, work: Work, show: Callable[..., None]) -> Record:
+        """`show` gets the evidence that the report is drawn from, as it comes."""
+        record: Record = import_module(self.module).inspect_part(part, recipe, work, show)
+        return record
 
 
-INSPECTIONS = {"casting": Inspection(CastingRecord, inspect_part)}
+INSPECTIONS = {
+    "casting": Inspection(CastingRecipe, CastingRecord, "flawline.casting.api"),
+    "weld": Inspection(WeldRecipe, WeldRecord, "flawline.weld.api"),
+}

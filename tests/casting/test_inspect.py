@@ -79,6 +79,12 @@ def test_a_negative_is_not_judged_until_the_recipe_says_so(short):
     assert "voids to 'dark'" in record.reasons[0]
 
 
+def test_a_polarity_that_the_views_contradict_is_not_believed(short):
+    record = inspect(short.views, voids="dark")
+    assert record.verdict == "review"
+    assert "contradict" in record.reasons[0]
+
+
 def test_a_blemish_of_the_detector_is_not_a_flaw(sound):
     record = inspect([with_spot(view) for view in sound.views])
     assert record.verdict == "accept"

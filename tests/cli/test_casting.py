@@ -9,14 +9,19 @@ import pytest
 
 from flawline.casting import CastingRecord
 from flawline.model.labels import read_boxes
+from flawline.weld import WeldRecord
 
 
 def test_the_demo_matches_the_simulators_truth(run, voids_of):
     done = run("demo", "--out", "out")
-    record = CastingRecord.model_validate(done.records[0])
+    weld, record = WeldRecord.model_validate(done.records[0]), CastingRecord.model_validate(done.records[1])
+    assert (weld.verdict, [junction.kind for junction in weld.junctions]) == ("measured", ["T"])
+    assert weld.stripes["horizontal"].sizes["width_mm"].mean == pytest.approx(22, abs=1)
+    with open("out/results.csv", encoding="utf-8-sig") as file:
+        assert [(row["frames"], row["flaws"]) for row in csv.DictReader(file)] == [("80", ""), ("", "4")]
     assert (done.status, record.verdict) == (0, "reject")
     assert sorted(voids_of(record.flaws, read_boxes(Path("out/simulated-wheel/truth.csv")))) == ["1", "2", "3", "4"]
-    assert all(Path("out", path).is_file() for path in [*record.files.values(), "report.html"])
+    assert all(Path("out", path).is_file() for path in [*weld.files.values(), *record.files.values(), "report.html"])
 
 
 def test_a_batch_goes_on_after_a_bad_part(run, short, sound):
@@ -78,7 +83,7 @@ def test_bad_views_are_named(run, sound, spoil, named):
     [
         (["nowhere"], "nowhere"),
         ([], "SOURCE"),
-        ([".", "--mm-per-px", "-1"], "mm"),
+        ([".", "--mm-per-px", "-1"], "--mm-per-px is -1"),
         ([".", "--jobs", "0"], "jobs"),
         ([".", "--method", "magic"], "magic"),
         ([".", "--recipe", "none.toml"], "none.toml"),
@@ -97,3 +102,22 @@ def test_help_does_not_load_the_pipelines():
     code = "import sys; from flawline.cli import main; main(['casting', '--help']); sys.exit('numpy' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert b"--mm-per-px" in done.stdout
+
+
+def test_nothing_that_may_be_a_part_is_passed_over_in_silence(run, short, sound):
+    sound.save(Path("day/w1"))
+    short.save(Path("day/w2"))
+    Path("day/w1/views/004.png").rename("day/logo.png")
+    Path("day/w1/views/retake").mkdir()
+    Path("day/w3.dcm").write_bytes(b"")
+    records = run("casting", "day", "--out", "out").records
+    assert [record["verdict"] for record in records] == ["accept", "reject", "error", "review"]
+    assert records[0]["warnings"] == [
+        "Not inspected, though in the part's folder: retake.",
+        "The files are not one unbroken series: after 003.png comes 005.png.",
+    ]
+
+
+def test_a_wildcard_that_the_shell_left(run, sound):
+    sound.save(Path("good"))
+    assert len(run("casting", "good/views/*.png", "--out", "out").records[0]["view_names"]) == 8

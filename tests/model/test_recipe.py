@@ -5,16 +5,18 @@ import pytest
 
 from flawline import InputError
 from flawline.casting import CastingRecipe
+from flawline.weld import WeldRecipe
 
 
-def load(tmp_path, text):
+def load(tmp_path, text, kind=CastingRecipe):
     (tmp_path / "r.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return CastingRecipe.load(tmp_path / "r.toml")
+    return kind.load(tmp_path / "r.toml")
 
 
-def test_the_template_is_the_defaults_and_stands_in_the_docs(tmp_path):
-    template = CastingRecipe.template()
-    assert load(tmp_path, template) == CastingRecipe()
+@pytest.mark.parametrize("kind", [CastingRecipe, WeldRecipe])
+def test_the_template_is_the_defaults_and_stands_in_the_docs(tmp_path, kind):
+    template = kind.template()
+    assert load(tmp_path, template, kind) == kind()
     assert template in (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
 
 

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
 
 from flawline.inspections import INSPECTIONS
 from flawline.model.errors import InputError
@@ -10,16 +12,25 @@ from flawline.model.record import Record
 from flawline.model.verdict import Verdict
 from flawline.model.work import Work
 from flawline.outputs.folder import OutputFolder
-from flawline.report.pages import DRAW, write_part_page, write_run_page
+from flawline.report.pages import pictures_for, write_part_page, write_run_page
 from flawline.sources.parts import Part, printable
 
 
-def _inspect(name: str, part: Part, recipe: Recipe, folder: OutputFolder, work: Work) -> Record:
+class Job(NamedTuple):
+    inspection: str
+    part: Part
+    recipe: Recipe
+
+
+def _inspect(job: Job, folder: OutputFolder, work: Work) -> Record:
+    name, part, recipe = job
     inspection, started = INSPECTIONS[name], time.perf_counter()
     own = folder.next_part(part.name)
     files = {"report": own / "report.html"}
+    pictures = pictures_for(name, own, recipe, work)
     try:
-        record, evidence = inspection.run(part, recipe, work)
+        with closing(pictures):
+            record = inspection.run(part, recipe, work, pictures.add)
     except Exception as error:  # even a fault of ours costs only this part
         reason = str(error) if isinstance(error, InputError) else f"{part.source} could not be inspected: {error!r}"
         record = inspection.record(
@@ -32,20 +43,20 @@ def _inspect(name: str, part: Part, recipe: Recipe, folder: OutputFolder, work: 
             seconds=round(time.perf_counter() - started, 3),
         )
     else:
-        files |= DRAW[name](record, evidence, own, work)
+        files |= pictures.finish(record)
     relative = {key: path.relative_to(folder.path).as_posix() for key, path in files.items()}
     return record.model_copy(update={"files": relative})
 
 
-def run_batch(name: str, parts: Sequence[Part], recipe: Recipe, folder: OutputFolder, work: Work) -> Iterator[Record]:
+def run_batch(jobs: Sequence[Job], folder: OutputFolder, work: Work) -> Iterator[Record]:
     """Yield each part's record once it is stored. The report is written even if the run is cut short."""
     records = []
     try:
-        for part in parts:
-            record = _inspect(name, part, recipe, folder, work)
+        for job in jobs:
+            record = _inspect(job, folder, work)
             folder.append(record)
             records.append(record)
             write_part_page(record, folder.path, folder.path / record.files["report"])
             yield record
     finally:
-        write_run_page(records, len(parts), folder.path)
+        write_run_page(records, len(jobs), folder.path)

@@ -1,29 +1,23 @@
 """`flawline.casting.inspect`."""
 
-import os
 import time
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import cv2
-import numpy as np
 
 from flawline.casting.pipeline import examine
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
 from flawline.model.recipe import Method, RecipeLike
 from flawline.model.work import Work, threads
-from flawline.sources.parts import Part, find_parts, printable
+from flawline.sources.frames import Source, part_or_arrays
+from flawline.sources.parts import Part, printable
 from flawline.sources.views import Views, read_views, views_from_arrays
-
-PathLike = str | os.PathLike[str]
 
 
 def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, started: float) -> CastingRecord:
     findings = examine(views.images, recipe, work)
+    findings["warnings"] = findings.get("warnings", []) + (part.warnings() if part else [])
     return CastingRecord(
         **findings,
         part=part.name if part else "arrays",
@@ -36,21 +30,14 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, 
     )
 
 
-def inspect_part(part: Part, recipe: CastingRecipe, work: Work) -> tuple[CastingRecord, Views]:
+def inspect_part(part: Part, recipe: CastingRecipe, work: Work, show: Callable[[Views], None]) -> CastingRecord:
     started = time.perf_counter()
-    views = read_views(part)
-    return _record(views, part, recipe, work, started), views
-
-
-def _one_part(paths: list[Path]) -> Part:
-    parts = find_parts(paths)
-    if len(parts) > 1:
-        raise InputError(f"The source holds {len(parts)} parts, such as {parts[0].source}. Inspect them one by one.")
-    return parts[0]
+    show(views := read_views(part))
+    return _record(views, part, recipe, work, started)
 
 
 def inspect(
-    source: PathLike | Iterable[PathLike] | Array | Iterable[Array],
+    source: Source,
     *,
     recipe: RecipeLike = None,
     method: Method | None = None,
@@ -70,13 +57,7 @@ def inspect(
         InputError: The source cannot be read, or a setting is wrong.
     """
     chosen = CastingRecipe.load(recipe, method=method, **settings)
-    if isinstance(source, str | os.PathLike):
-        source = [source]
-    if not isinstance(source, Iterable):
-        raise InputError(f"The source must be a path or arrays, not {type(source).__name__}.")
-    items: Any = source if isinstance(source, np.ndarray) else list(source)
+    started, given = time.perf_counter(), part_or_arrays(source)
+    part, views = (given, read_views(given)) if isinstance(given, Part) else (None, views_from_arrays(given))
     with threads(cv2.getNumThreads() if jobs is None else jobs) as work:
-        if isinstance(items, list) and items and all(isinstance(item, str | os.PathLike) for item in items):
-            return inspect_part(_one_part([Path(item) for item in items]), chosen, work)[0]
-        started = time.perf_counter()
-        return _record(views_from_arrays(items), None, chosen, work, started)
+        return _record(views, part, chosen, work, started)

@@ -11,6 +11,7 @@ from flawline.model.arrays import Array
 THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this size, whatever the detector's
 SMALLEST_VIEW_PX = 32
 LEAST_USABLE = 0.02  # share of a view that is neither black nor white
+MOST_WHITE = 0.85  # of the field of view; air burns out on many rigs, but does not fill the view
 LEAST_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
 LEAST_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
 LEAST_GRAIN = 2.0  # likewise of the finest detail
@@ -35,6 +36,10 @@ class Exposure:
     def scale(self, image: Array) -> Array:
         """Black becomes 0 and white 1. For a negative, black is the greater of the two."""
         return np.asarray((image - np.float32(self.black)) * np.float32(1 / (self.white - self.black)), np.float32)
+
+    def clipped_share(self) -> float:
+        """Of all the views' area, what is black or white."""
+        return float(np.mean([np.mean(np.abs(each - 0.5) >= 0.5 - CLIPPED) for each in self.thumbnails]))
 
     @property
     def zoom(self) -> Array:
@@ -75,6 +80,8 @@ def _fault(thumbnail: Array, live: Array) -> str | None:
     greys = thumbnail[window]
     if np.count_nonzero((greys > CLIPPED) & (greys < 1 - CLIPPED)) < LEAST_USABLE * thumbnail.size:
         return "saturated" if np.count_nonzero(greys > 0.5) > 0.25 * thumbnail.size else "blank"
+    if np.mean(greys >= 1 - CLIPPED) > MOST_WHITE:
+        return "saturated"
     if blur(thumbnail, 1.0)[window].std() < LEAST_STRUCTURE * noise_level(thumbnail):
         return "blank"
     return "blurred" if _is_blurred(thumbnail) else None

@@ -34,13 +34,16 @@ def _describe(kind: str, flaws: list[Flaw]) -> list[str]:
     return sentences
 
 
-def judge(flaws: list[Flaw], undecided: list[Flaw], doubts: list[str], views: int) -> tuple[Verdict, list[str]]:
+def judge(flaws: list[Flaw], undecided: list[Flaw], doubts: list[str], exposure: Exposure) -> tuple[Verdict, list[str]]:
+    views = len(exposure.faults)
     if flaws:
         found = f"{counted(len(flaws), 'flaw')} found in {counted(views, 'view')}."
-        return Verdict.REJECT, [found, *_describe("Flaw", flaws), *doubts]
+        more = [f"Undecided, and listed after the flaws: {counted(len(undecided), 'indication')}."] if undecided else []
+        return Verdict.REJECT, [found, *_describe("Flaw", flaws), *more, *doubts]
     if undecided:
         unsure = f"{counted(len(undecided), 'indication')} could not be told from regular structure."
         return Verdict.REVIEW, [unsure, *_describe("Indication", undecided), *doubts]
     if doubts:
         return Verdict.REVIEW, doubts
-    return Verdict.ACCEPT, [f"No flaw was found in {counted(views, 'view')}."]
+    unseen = f"{exposure.clipped_share():.0%} of their area is black or white. Any metal there was not inspected."
+    return Verdict.ACCEPT, [f"No flaw was found in {counted(views, 'view')}.", unseen]

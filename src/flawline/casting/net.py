@@ -17,7 +17,7 @@ MULTIPLE = 16  # the net halves its input four times
 WEAKEST_LOGIT = -3.0
 MOST_CANDIDATES = 200  # a view; linking is quadratic in them
 POLARITY_VIEWS = 3
-CORNER_VOTE, NEGATIVE_MARGIN = 3.0, 1.5  # logits
+CORNER_VOTE, NEGATIVE_MARGIN, STATED_MARGIN = 3.0, 1.5, 4.0  # logits
 COARSEST_PX = 512  # the net runs at half size, then at half of that, until the longer side is within this
 
 _loaded = threading.local()  # a cv2 net keeps state between calls, so each thread has its own
@@ -76,8 +76,11 @@ def find_by_net(view: Array, exposure: Exposure) -> Candidates:
     return strongest_apart(Candidates(points, half_sizes, logits))
 
 
-def looks_negative(views: list[Array], exposure: Exposure) -> bool:
-    """Whether a few views, spread over the sequence, look more like radiographs with their greys reversed."""
+def looks_negative(views: list[Array], exposure: Exposure, stated: bool) -> bool:
+    """Whether a few views, spread over the sequence, look more like radiographs with their greys reversed.
+
+    It takes far more to doubt a polarity that the user has `stated`.
+    """
     votes = []
     for view in views[:: -(-len(views) // POLARITY_VIEWS)]:
         image = halve(view)
@@ -88,4 +91,4 @@ def looks_negative(views: list[Array], exposure: Exposure) -> bool:
     # Where most of a view is clipped the net is unsure, but there the corners are outside the beam, and so black.
     corners = np.array([thumbnail[[0, 0, -1, -1], [0, -1, 0, -1]] for thumbnail in exposure.thumbnails])
     white = np.mean(corners.min(axis=0) > 0.75) - np.mean(corners.max(axis=0) < 0.25)
-    return bool(np.mean(votes) + CORNER_VOTE * white > NEGATIVE_MARGIN)
+    return bool(np.mean(votes) + CORNER_VOTE * white > (STATED_MARGIN if stated else NEGATIVE_MARGIN))

@@ -20,6 +20,7 @@ SKIP_COST = 0.7  # for each view skipped, in logits
 FIRM_LOGIT = -1.0
 FILLED_VIEWS = 1  # a weak sighting is kept only this near to a firm one
 MOST_LEAD = 1.5  # of the best sighting over the next, so that a flash of noise does not carry a weak track
+STILL_BONUS = -1.5
 BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
 UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
@@ -95,6 +96,9 @@ def follow_paths(found: list[Candidates], motion: Motion, longer_side_px: int, r
     for group in join([*linked, *((node,) for node in nodes)]):
         logits = [float(found[view].features[index, 0]) for view, index in group]
         logit = evidence(logits, checkable=all(plain[view] or plain[view - 1] for view, _ in group))
+        places = [found[view].points[index] for view, index in group]
+        if not any(plain[view] for view, _ in group) and np.ptp(places, axis=0).max() < 2 * SLACK * longer_side_px:
+            logit = min(logit, max(logits) + STILL_BONUS)  # the same pose again shows the same structure again
         tracks.append(Track(_trim(group, logits), 1 / (1 + math.exp(-logit))))
     seen_again = [track for track in tracks if len(track.nodes) > 1 or track.score >= recipe.review_score]
     strong = sorted((track for track in tracks if track.score >= recipe.review_score), key=lambda track: -track.score)

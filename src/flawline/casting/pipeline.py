@@ -57,15 +57,16 @@ def examine(views: list[Array], recipe: CastingRecipe, work: Work) -> dict[str, 
     doubts = doubts_about_views(exposure, recipe)
     if all(exposure.faults):
         return {"verdict": Verdict.REVIEW, "reasons": doubts}
-    if recipe.voids is None and looks_negative(views, exposure):
+    if looks_negative(views, exposure, stated=recipe.voids is not None):
+        seen = f"contradict voids = '{recipe.voids}'" if recipe.voids else "look like negatives"
         advice = "Set voids to 'dark' if air is black in them, or to 'bright' if it is white."
-        return {"verdict": Verdict.REVIEW, "reasons": [f"The views look like negatives. {advice}", *doubts]}
+        return {"verdict": Verdict.REVIEW, "reasons": [f"The views {seen}. {advice}", *doubts]}
 
     found, motion = observe(views, exposure, stages, work)
     followed = stages.follow(found, motion, max(exposure.size), recipe)
     flaws = measure(followed.flaws, found, exposure.size, recipe.mm_per_px, first_id=1)
     undecided = measure(followed.undecided, found, exposure.size, recipe.mm_per_px, first_id=len(flaws) + 1)
-    verdict, reasons = judge(flaws, undecided, doubts + followed.doubts, len(views))
+    verdict, reasons = judge(flaws, undecided, doubts + followed.doubts, exposure)
 
     left = {"Candidates found": sum(map(len, found))} | followed.left
     counts = pairwise([left["Candidates found"], *left.values()])

@@ -39,12 +39,9 @@ class CastingRecord(Record):
     full_turn: bool | None = None
     stages: list[Stage] = []
 
-    def summary(self) -> dict[str, float | None]:
-        read = bool(self.view_names)
-        return {
-            "views": len(self.view_names) if read else None,
-            "flaws": len(self.flaws) if read else None,
-            "undecided": len(self.undecided) if read else None,
-            "longest_flaw_px": max((flaw.length_px for flaw in self.flaws), default=None),
-            "longest_flaw_mm": max((flaw.length_mm for flaw in self.flaws if flaw.length_mm), default=None),
-        }
+    COLUMNS = ("views", "flaws", "undecided", "longest_flaw_px", "longest_flaw_mm")
+
+    def summary(self) -> tuple[float | None, ...]:
+        counts = (len(each) if self.view_names else None for each in (self.view_names, self.flaws, self.undecided))
+        longest = max(self.flaws, key=lambda flaw: flaw.length_px, default=None)
+        return (*counts, *((longest.length_px, longest.length_mm) if longest else (None, None)))

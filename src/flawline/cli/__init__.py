@@ -4,13 +4,16 @@ import traceback
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
 
+from flawline.cli.calibrate import calibrate
 from flawline.cli.casting import casting
 from flawline.cli.demo import demo
 from flawline.cli.recipe import recipe
-from flawline.cli.simulate import simulate_casting
+from flawline.cli.simulate import simulate_casting, simulate_weld
 from flawline.cli.terminal import complain
 from flawline.cli.train import train_block, train_net
+from flawline.cli.weld import weld
 from flawline.model.errors import InputError
 from flawline.model.record import VERSION
 from flawline.model.verdict import STATUSES, Verdict
@@ -26,25 +29,34 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
+app.command(weld)
 app.command(casting)
+app.command(calibrate)
 app.command(demo)
 app.command(recipe)
 app.command(simulate := App(name="simulate", help="Make simulated input with its truth."))
+simulate.command(simulate_weld, name="weld")
 simulate.command(simulate_casting, name="casting")
 app.command(train := App(name="train", help="Train the casting inspection's models."))
 train.command(train_block, name="block")
 train.command(train_net, name="net")
 
 
+def _explain(error: CycloptsError) -> str:
+    if isinstance(cause := error.__cause__, ValidationError):  # a setting, which cyclopts would print raw
+        return " ".join(f"--{str(e['loc'][0]).replace('_', '-')} is {e['input']}: {e['msg']}." for e in cause.errors())
+    return " ".join(str(error).split())
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Every failure gives status 2. Python's own status for a crash is 1, which would read as `reject`."""
     try:
-        return app(arguments, exit_on_error=False) or 0
+        return app(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
         complain("Interrupted.")
         return INTERRUPTED
-    except CycloptsError:
-        pass  # it has said what is wrong
+    except CycloptsError as error:
+        complain(_explain(error))
     except InputError as error:
         complain(str(error))
     except OSError as error:

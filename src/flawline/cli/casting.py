@@ -4,8 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from flawline.casting.recipe import CastingRecipe
-from flawline.cli.run import run_inspection
-from flawline.model.verdict import exit_status
+from flawline.cli.run import SETTINGS, run_command
 
 
 def casting(
@@ -15,7 +14,7 @@ def casting(
     out: Path | None = None,
     recipe: Path | None = None,
     jobs: int | None = None,
-    settings: Annotated[CastingRecipe | None, Parameter(name="*", group="Settings, over the recipe's")] = None,
+    settings: Annotated[CastingRecipe | None, Parameter(name="*", group=SETTINGS)] = None,
 ) -> int:
     """Find flaws in a casting by following them through an X-ray sequence.
 
@@ -25,5 +24,4 @@ def casting(
         recipe: TOML file of settings. `flawline recipe casting` prints one.
         jobs: Cores to use; by default all.
     """
-    chosen = CastingRecipe.load(recipe, **(settings.model_dump(exclude_unset=True) if settings else {}))
-    return exit_status(record.verdict for record in run_inspection("casting", source, chosen, out, jobs))
+    return run_command("casting", source, recipe, settings, out, jobs)

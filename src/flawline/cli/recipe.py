@@ -1,10 +1,8 @@
 from typing import Literal
 
-from flawline.casting.recipe import CastingRecipe
 
-RECIPES = {"casting": CastingRecipe}
-
-
-def recipe(inspection: Literal["casting"], /) -> None:
+def recipe(inspection: Literal["casting", "weld"], /) -> None:
     """Print a recipe with every setting at its default, to save and edit."""
-    print(RECIPES[inspection].template(), end="")
+    from flawline.inspections import INSPECTIONS
+
+    print(INSPECTIONS[inspection].recipe.template(), end="")

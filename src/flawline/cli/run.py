@@ -2,32 +2,54 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from glob import glob
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from flawline.cli.terminal import say, show_record, working
 from flawline.model.errors import InputError
 from flawline.model.recipe import Recipe
-from flawline.model.record import Record
+from flawline.model.verdict import exit_status
+
+if TYPE_CHECKING:
+    from flawline.batch.run import Job
+
+SETTINGS = "Settings, over the recipe's"
 
 
-def run_inspection(
-    name: str, sources: Sequence[Path], recipe: Recipe, out: Path | None, jobs: int | None
-) -> list[Record]:
+def run_jobs(jobs: "Sequence[Job]", out: Path | None, cores: int | None, in_full: bool) -> int:
+    """Inspect, store and show each part, and give the exit status."""
     from flawline.batch.run import run_batch
+    from flawline.inspections import INSPECTIONS
     from flawline.outputs.folder import OutputFolder, new_folder
+
+    verdicts = []
+    with working(cores) as work:
+        kinds = dict.fromkeys(INSPECTIONS[job.inspection].record for job in jobs)
+        folder = OutputFolder(out or new_folder(jobs[0].inspection), kinds)
+        for record in run_batch(jobs, folder, work):
+            show_record(record, in_full)
+            verdicts.append(record.verdict)
+    if len(jobs) > 1:
+        say(f"{len(jobs)} parts: " + ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items()))
+    say(f"Report: {folder.path / 'report.html'}")
+    return exit_status(verdicts)
+
+
+def run_command(
+    name: str, sources: Sequence[Path], file: Path | None, options: Recipe | None, out: Path | None, cores: int | None
+) -> int:
+    """Put the options that were given over the recipe's file, and inspect the sources."""
+    from flawline.batch.run import Job
+    from flawline.inspections import INSPECTIONS
     from flawline.sources.parts import find_parts
 
+    recipe = INSPECTIONS[name].recipe.load(file, **(options.model_dump(exclude_unset=True) if options else {}))
+    # Windows' shells leave a wildcard to the program.
+    sources = [
+        Path(each) for path in sources for each in ([] if path.exists() else sorted(glob(str(path)))) or [str(path)]
+    ]
     if not any(source.exists() for source in sources):  # a slip of the keys should not use up the output folder
         raise InputError(f"{sources[0]} does not exist.")
-    parts = find_parts(sources)
-    records = []
-    with working(jobs) as work:
-        folder = OutputFolder(out or new_folder(name))
-        for record in run_batch(name, parts, recipe, folder, work):
-            show_record(record, in_full=len(parts) == 1)
-            records.append(record)
-    if len(parts) > 1:
-        counts = Counter(record.verdict for record in records)
-        say(f"{len(parts)} parts: " + ", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
-    say(f"Report: {folder.path / 'report.html'}")
-    return records
+    jobs = [Job(name, part, recipe) for part in find_parts(sources)]
+    return run_jobs(jobs, out, cores, in_full=len(jobs) == 1)

@@ -1,10 +1,11 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from flawline.cli.terminal import say
+from flawline.weld.rig import Colour
 
 
 def simulate_casting(
@@ -29,3 +30,39 @@ def simulate_casting(
     sequence = simulate(seed, voids, views)
     sequence.save(out)
     say(f"Wrote {out / 'views'}, at {sequence.mm_per_px:.3f} mm a pixel, and {out / 'truth.csv'}.")
+
+
+def simulate_weld(
+    *,
+    out: Path,
+    seed: Annotated[int, Parameter(validator=Number(gte=0))] = 0,
+    frames: Annotated[int, Parameter(validator=Number(gte=1, lte=100_000))] = 80,
+    width_mm: Annotated[float, Parameter(validator=Number(gte=3, lte=50))] = 22.0,
+    height_mm: Annotated[float, Parameter(validator=Number(gte=-6, lte=6))] = 2.6,
+    junction: Literal["none", "T", "+"] = "none",
+    colour: Colour = "red",
+    sun: bool = False,
+    single_line: bool = False,
+) -> None:
+    """Film a simulated run along a weld, into OUT/clip.mp4, with its rig.toml, truth.csv and calibration pictures.
+
+    Args:
+        out: Folder to write to.
+        seed: Picks the plate's look and the noise.
+        frames: How many, at 20 a second and 30 mm/s.
+        width_mm: Of the bead.
+        height_mm: Of the bead; below 0 for a groove.
+        junction: Met halfway.
+        colour: Of the laser; mono also makes the camera grey.
+        sun: Add sunlight, shadows and glints.
+        single_line: A laser with one line, and not a cross.
+    """
+    from flawline.outputs.folder import check_unused
+    from flawline.simulate.laser import Head, board_pictures, save_board_pictures
+    from flawline.simulate.weld import Run
+
+    check_unused(out, ("clip.mp4", "rig.toml", "truth.csv", "calibration"))
+    head = Head(colour=colour, cross=not single_line)
+    clip = Run(head, seed, frames, width_mm, height_mm, junction=junction, sun=sun).save(out)
+    save_board_pictures(board_pictures(head, seed), out / "calibration")
+    say(f"Wrote {clip}, its rig.toml and truth.csv, and pictures of a board of 7x6 corners and 15 mm squares.")

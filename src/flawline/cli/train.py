@@ -12,13 +12,6 @@ from flawline.model.words import counted
 Count = Annotated[int, Parameter(validator=Number(gte=0))]
 
 
-def _check_target(out: Path) -> None:
-    """Before the work, not after it."""
-    if out.exists():
-        raise InputError(f"{out} exists, and is never written over. Choose another --out.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-
-
 def train_block(
     *folders: Path,
     out: Path,
@@ -39,13 +32,14 @@ def train_block(
         recipe: The recipe that the block will be used with.
         jobs: Cores to use; by default all.
     """
+    from flawline.outputs.folder import check_new_file
     from flawline.teach.block import fit_block, label_matches, summarise
     from flawline.teach.sequences import labelled_sequences, simulated_sequences
 
     if not folders and not simulated:
         raise InputError("Give folders of labelled sequences, or --simulated N.")
     chosen = CastingRecipe.load(recipe, method="paper")
-    _check_target(out)
+    check_new_file(out)
     with working(jobs) as work:
         real = [label_matches(*each, chosen, work) for each in labelled_sequences(folders)]
         made = [label_matches(*each, CastingRecipe(), work) for each in simulated_sequences(simulated, seed)]
@@ -66,12 +60,14 @@ def train_net(
         steps: Batches of 16 scenes.
         seed: Picks the scenes and the first weights.
     """
+    from flawline.outputs.folder import check_new_file
+
     try:
         from flawline.teach.candidate_net import train
     except ModuleNotFoundError as error:
         raise InputError("Training the net needs the 'train' extra. In the checkout: uv sync --extra train") from error
 
-    _check_target(out)
+    check_new_file(out)
     with working(1) as work:
         train(out, steps, seed, work)
     say(f"Wrote {out}.")

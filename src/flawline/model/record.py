@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from importlib import metadata
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -33,6 +33,9 @@ class Record(Frozen):
     input_sha256: str | None = None
     model_sha256: str | None = None
 
-    def summary(self) -> dict[str, float | None]:
-        """The inspection's own columns of results.csv."""
-        return {}
+    COLUMNS: ClassVar[tuple[str, ...]] = ()
+    """The inspection's own columns of results.csv."""
+
+    def summary(self) -> tuple[float | None, ...]:
+        """The values of those columns."""
+        return ()

@@ -22,6 +22,7 @@ def _silent(label: str, done: int, total: int) -> None:
 class Work:
     executor: Executor | None = None
     on_progress: OnProgress = _silent
+    jobs: int = 1
 
     def map(self, label: str, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         results = []
@@ -37,4 +38,4 @@ def threads(jobs: int, on_progress: OnProgress = _silent) -> Iterator[Work]:
     if not 1 <= jobs <= MOST_JOBS:
         raise InputError(f"jobs is {jobs}, and must be from 1 to {MOST_JOBS}.")
     with ThreadPoolExecutor(jobs) as executor:
-        yield Work(executor if jobs > 1 else None, on_progress)
+        yield Work(executor if jobs > 1 else None, on_progress, jobs)

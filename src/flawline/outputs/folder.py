@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -34,12 +35,14 @@ def check_unused(path: Path, names: tuple[str, ...] = OWN_NAMES) -> None:
 
 
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, kinds: Iterable[type[Record]]) -> None:
+        """`kinds` are the records that will come, whose columns the table must have from its first row."""
         check_unused(path)
         path.mkdir(parents=True, exist_ok=True)
         (path / RESULTS_FILE).touch(exist_ok=False)  # of two runs that start together, one fails here
         self.path = path
         self._parts = 0
+        self._columns = {name: None for kind in kinds for name in kind.COLUMNS}
 
     def next_part(self, name: str) -> Path:
         """A new folder for a part's files. Its number keeps two parts of one name apart."""
@@ -57,7 +60,7 @@ class OutputFolder:
         row = {
             "number": self._parts,
             **record.model_dump(include={"inspection", "part", "source", "verdict"}, mode="json"),
-            **record.summary(),
+            **(self._columns | dict(zip(record.COLUMNS, record.summary(), strict=True))),
             "reasons": " ".join(record.reasons),
             "seconds": record.seconds,
             "inspected_at": record.inspected_at.isoformat(),
@@ -65,3 +68,10 @@ class OutputFolder:
         table = self.path / "results.csv"
         # Excel reads UTF-8 only after a byte-order mark.
         append_rows(table, [row.values()] if table.exists() else [row, row.values()], encoding="utf-8-sig")
+
+
+def check_new_file(path: Path) -> None:
+    """Before the work, not after it."""
+    if path.exists():
+        raise InputError(f"{path} exists, and is never written over. Choose another --out.")
+    path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,13 +5,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord, Flaw, Sighting
 from flawline.model.arrays import Array
 from flawline.model.work import Work
 from flawline.outputs.tables import append_rows
+from flawline.report.images import save_jpeg, to_bytes
 from flawline.sources.views import Views
 
-CROPS = 8  # a flaw
+CROPS = 6  # a flaw
 TILE_PX, GAP_PX = 120, 4
 LONGEST_VIEW_PX = 1600
 
@@ -25,10 +27,6 @@ def shown(flaw: Flaw, record: CastingRecord) -> list[Sighting]:
     return [ordered[round(pick)] for pick in np.linspace(0, len(ordered) - 1, min(CROPS, len(ordered)))]
 
 
-def _to_bytes(image: Array, black: float, white: float) -> Array:
-    return np.asarray(np.clip((image - np.float32(black)) * (255 / max(white - black, 1e-9)) + 0.5, 0, 255), np.uint8)
-
-
 def _tiles(view: Array, sighting: Sighting, length_px: float) -> Array:
     """The crop with its contrast stretched and, under it, with the surrounding structure taken away."""
     reach = max(20.0, 1.5 * length_px)
@@ -40,7 +38,7 @@ def _tiles(view: Array, sighting: Sighting, length_px: float) -> Array:
     # The range comes from the flaw's own neighbourhood, or air at the crop's edge would take all the greys.
     middle = np.s_[TILE_PX // 3 : -TILE_PX // 3, TILE_PX // 3 : -TILE_PX // 3]
     low, high = np.percentile(crop[middle], [2, 99])
-    stretched = _to_bytes(crop, low - 0.35 * (high - low), high + 0.35 * (high - low))
+    stretched = to_bytes(crop, low - 0.35 * (high - low), high + 0.35 * (high - low))
     # A median follows steps and ramps, but not a spot smaller than its window.
     smooth = cv2.GaussianBlur(stretched, (0, 0), max(length_px / scale / 10, 1.0))
     detail = smooth.astype(np.float32) - cv2.medianBlur(smooth, 2 * int(0.9 * length_px / scale) + 3)
@@ -48,20 +46,32 @@ def _tiles(view: Array, sighting: Sighting, length_px: float) -> Array:
     x, y = place[:, 2:] + scale * np.arange(TILE_PX)
     inside = ((x >= -0.5) & (x <= view.shape[1] - 0.5)) & ((y >= -0.5) & (y <= view.shape[0] - 0.5))[:, None]
     gap = np.full((GAP_PX, TILE_PX), 255, np.uint8)
-    return np.vstack([stretched * inside, gap, _to_bytes(detail, -0.8 * span, span) * inside])
+    return np.vstack([stretched * inside, gap, to_bytes(detail, -0.8 * span, span) * inside])
+
+
+def _locator(view: Array, sighting: Sighting) -> Array:
+    """The whole view in a square of two tiles a side, with a ring round the flaw."""
+    side = 2 * TILE_PX + GAP_PX
+    zoom = side / max(view.shape)
+    small = cv2.resize(view, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    small = to_bytes(small, float(small.min()), float(small.max()))
+    for ink, thickness in ((0, 4), (255, 2)):
+        cv2.circle(
+            small, (round(sighting.x_px * zoom), round(sighting.y_px * zoom)), 11, (ink,), thickness, cv2.LINE_AA
+        )
+    return np.pad(
+        small, [((side - length) // 2, (side - length + 1) // 2) for length in small.shape], constant_values=255
+    )
 
 
 def _sheet(flaw: Flaw, record: CastingRecord, views: list[Array]) -> Array:
-    tiles = [_tiles(views[each.view], each, flaw.length_px) for each in shown(flaw, record)]
+    sightings = shown(flaw, record)
+    middle = sightings[len(sightings) // 2]
+    tiles = [_locator(views[middle.view], middle), *(_tiles(views[s.view], s, flaw.length_px) for s in sightings)]
     return np.hstack([np.pad(tile, ((0, 0), (GAP_PX // 2, GAP_PX // 2)), constant_values=255) for tile in tiles])
 
 
-def _save(path: Path, image: Array) -> Path:
-    path.write_bytes(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 93])[1].tobytes())
-    return path
-
-
-def draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[str, Path]:
+def _draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[str, Path]:
     images = views.images
     black, white = (0, 255) if images[0].dtype == np.uint8 else np.percentile([v[::8, ::8] for v in images], [0, 99.9])
     shrink = min(LONGEST_VIEW_PX / max(images[0].shape), 1)
@@ -69,10 +79,10 @@ def draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[
 
     def save_view(view: int) -> Path:
         small = cv2.resize(images[view], size, interpolation=cv2.INTER_AREA)
-        return _save(folder / f"view-{view}.jpg", _to_bytes(small, black, white))
+        return save_jpeg(folder / f"view-{view}.jpg", to_bytes(small, black, white))
 
     def save_sheet(flaw: Flaw) -> tuple[str, Path]:
-        return f"flaw_{flaw.id}", _save(folder / f"flaw-{flaw.id}.jpg", _sheet(flaw, record, images))
+        return f"flaw_{flaw.id}", save_jpeg(folder / f"flaw-{flaw.id}.jpg", _sheet(flaw, record, images))
 
     work.map("Saving views", save_view, range(len(images)))
     sheets = dict(work.map("Drawing flaws", save_sheet, record.flaws + record.undecided))
@@ -87,3 +97,17 @@ def draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[
     ]
     append_rows(table, [header, *rows])
     return {"sightings": table, **sheets}
+
+
+class Pictures:
+    def __init__(self, folder: Path, recipe: CastingRecipe, work: Work) -> None:
+        self._folder, self._work = folder, work
+
+    def add(self, views: Views) -> None:
+        self._views = views
+
+    def close(self) -> None:
+        pass
+
+    def finish(self, record: CastingRecord) -> dict[str, Path]:
+        return _draw(record, self._views, self._folder, self._work)

@@ -1,22 +1,39 @@
 """The report's pages: one for each part, and one for the run. They need no network."""
 
 import base64
+import mimetypes
 import os
 from collections import Counter
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from flawline.model.recipe import Recipe
 from flawline.model.record import Record
 from flawline.model.verdict import Verdict
 from flawline.model.words import counted, numbered
 from flawline.model.work import Work
-from flawline.report import casting
 
-# For each inspection: write a part's pictures and tables into its folder, and name them.
-DRAW: dict[str, Callable[[Any, Any, Path, Work], dict[str, Path]]] = {"casting": casting.draw}
+
+class Pictures(Protocol):
+    """Each inspection's module here has a class of this name, which writes a part's pictures and tables."""
+
+    add: Callable[..., None]
+
+    def close(self) -> None:
+        """The evidence has ended, or the inspection has failed."""
+
+    def finish(self, record: Any) -> dict[str, Path]:
+        """Write the rest, and name the files."""
+
+
+def pictures_for(inspection: str, folder: Path, recipe: Recipe, work: Work) -> Pictures:
+    pictures: Pictures = import_module(f"flawline.report.{inspection}").Pictures(folder, recipe, work)
+    return pictures
+
 
 _templates = Environment(
     loader=PackageLoader("flawline.report"),
@@ -25,16 +42,21 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(counted=counted, numbered=numbered, casting=casting)
+_templates.globals.update(counted=counted, numbered=numbered)
 
 
 def write_part_page(record: Record, out: Path, page: Path) -> None:
     def embedded(name: str) -> str:
         """So that the page still shows its evidence when it is sent on alone."""
-        return "data:image/jpeg;base64," + base64.b64encode((out / record.files[name]).read_bytes()).decode()
+        path = out / record.files[name]
+        return f"data:{mimetypes.types_map[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"
 
-    own = Path(os.path.relpath((out / record.files["report"]).parent, page.parent)).as_posix()
-    html = _templates.get_template(f"{record.inspection}.html").render(record=record, own=own, embedded=embedded)
+    html = _templates.get_template(f"{record.inspection}.html").render(
+        record=record,
+        own=Path(os.path.relpath((out / record.files["report"]).parent, page.parent)).as_posix(),
+        embedded=embedded,
+        drawn=import_module(f"flawline.report.{record.inspection}"),
+    )
     page.write_text(html, encoding="utf-8")
 
 

@@ -12,6 +12,7 @@ from flawline.model.errors import InputError
 
 MOST_PIXELS = 64_000_000
 MOST_PIXELS_A_PART = 1_500_000_000
+WHOLE_NUMBERS = (np.dtype(np.uint8), np.dtype(np.uint16))
 FLAGS = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
 
 
@@ -52,17 +53,19 @@ def read_pages(path: Path) -> list[Array]:
     return [page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_BGR2RGB) for page in whole]
 
 
-def to_grey(name: str, frame: object) -> Array:
-    """A checked grey picture from a file's or a caller's array."""
+def checked(name: str, frame: object) -> Array:
+    """A file's or a caller's array as (height, width, channels), of 8 or 16 bits or float32, and contiguous."""
     image = np.asarray(frame)
     if image.dtype.kind not in "uif" or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] in (1, 3, 4))):
         raise InputError(f"{name} is not a grey or RGB picture: its shape is {image.shape}, of {image.dtype}.")
     if not image.size:
         raise InputError(f"{name} is empty.")
-    if image.dtype not in (np.uint8, np.uint16):
+    if image.dtype not in WHOLE_NUMBERS:
         image = image.astype(np.float32, copy=False)
         if not np.isfinite(image).all():
             raise InputError(f"{name} has pixels that are NaN or infinite.")
-    if image.ndim == 2:
-        return image
+    return np.ascontiguousarray(image if image.ndim == 3 else image[..., None])
+
+
+def to_grey(image: Array) -> Array:
     return image[..., 0] if image.shape[2] == 1 else cv2.cvtColor(image[..., :3], cv2.COLOR_RGB2GRAY)

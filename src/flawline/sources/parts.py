@@ -1,8 +1,11 @@
 """From the paths that a user gave to the parts that they stand for."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -13,6 +16,7 @@ from flawline.sources.images import page_count
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"})
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts"})
 GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
+MOST_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
 RESULTS_HOME, RESULTS_FILE = Path("flawline-results"), "results.jsonl"
 
 
@@ -45,6 +49,20 @@ class Part:
             raise InputError(f"{self.source} holds no images (PNG, JPEG, BMP or TIFF) and not one video.")
         return videos
 
+    def warnings(self) -> list[str]:
+        """Signs that the files read are not the whole of one part."""
+        files, warnings = self.files(), []
+        beside = listing(self.source) if len(self.paths) == 1 and self.source.is_dir() else []
+        if others := [path.name for path in beside if may_hold_a_part(path) and path not in files]:
+            warnings.append(f"Not inspected, though in the part's folder: {', '.join(others[:10])}.")
+        numbered = [re.fullmatch(r"(.*?)(\d{1,9})(\D*)", path.stem) for path in files]
+        steps = [int(b[2]) - int(a[2]) if a and b and a[1] == b[1] else None for a, b in pairwise(numbered)]
+        usual, count = Counter(steps).most_common(1)[0] if steps else (None, 0)
+        if usual is not None and len(steps) > count > 0.7 * len(steps):
+            before, after = next(pair for pair, step in zip(pairwise(files), steps, strict=True) if step != usual)
+            warnings.append(f"The files are not one unbroken series: after {before.name} comes {after.name}.")
+        return list(map(printable, warnings))
+
 
 def printable(name: object) -> str:
     """A file name may hold bytes that are not text, which no JSON or HTML file could take."""
@@ -76,10 +94,17 @@ def _parts_in(folder: Path) -> list[Part]:
         entries = listing(folder)
     except InputError:
         return [Part((folder,))]  # reading it will give this part its error, and the batch goes on
-    inner = [path for path in entries if is_video(path) or is_image(path) or (path.is_dir() and not is_results(path))]
-    if not inner or any(is_image(path) and page_count(path) == 1 for path in inner):
+    singles = tuple(path for path in entries if is_image(path) and page_count(path) == 1)
+    inner = [path for path in entries if path not in singles and (is_image(path) or may_hold_a_part(path))]
+    if not inner or len(singles) > MOST_STRAYS or (singles and not any(map(may_hold_a_part, inner))):
         return [Part((folder,))]
-    return [part for path in inner for part in (_parts_in(path) if path.is_dir() else [Part((path,))])]
+    parts = [part for path in inner for part in (_parts_in(path) if path.is_dir() else [Part((path,))])]
+    return [*parts, Part(singles)] if singles else parts
+
+
+def may_hold_a_part(path: Path) -> bool:
+    """DICOM is not read, but must not be passed over in silence either."""
+    return not is_results(path) if path.is_dir() else is_video(path) or path.suffix.lower() in (".dcm", ".diconde")
 
 
 def is_results(folder: Path) -> bool:

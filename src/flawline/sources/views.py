@@ -1,7 +1,7 @@
 """A part's views: grey pictures of one size, all in memory."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
-from flawline.sources.images import check_size, read_pages, to_grey
-from flawline.sources.parts import Part, is_image, is_video, printable
+from flawline.sources.frames import Frame, array_frames, file_frames
+from flawline.sources.images import check_size, to_grey
+from flawline.sources.parts import Part, printable
 
 MOST_VIEWS = 3000
 
@@ -28,25 +29,11 @@ class Views:
         return digest.hexdigest()
 
 
-def _frames(path: Path) -> Iterator[tuple[str, Array]]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    if is_video(path):
-        from flawline.sources.video import grey_frames  # PyAV is slow to import
-
-        yield from ((f"{path}, frame {index}", frame) for index, frame in enumerate(grey_frames(path)))
-    elif is_image(path):
-        pages = read_pages(path)
-        yield from ((f"{path}, page {index}" if len(pages) > 1 else str(path), p) for index, p in enumerate(pages))
-    else:
-        raise InputError(f"{path} is not a folder, an image (PNG, JPEG, BMP or TIFF) or a video.")
-
-
-def _collect(source: str, frames: Iterable[tuple[str, object]]) -> Views:
+def _collect(source: str, frames: Iterable[Frame]) -> Views:
     images: list[Array] = []
     names: list[str] = []
-    for name, frame in frames:
-        image = to_grey(name, frame)
+    for frame, name, _ in frames:
+        image = to_grey(frame)
         height, width = image.shape
         if len(images) == MOST_VIEWS:
             raise InputError(f"{source} has more views than the limit of {MOST_VIEWS:,}.")
@@ -68,11 +55,8 @@ def read_views(part: Part) -> Views:
     files = part.files()
     if len(files) > MOST_VIEWS:
         raise InputError(f"{part.source} has more views than the limit of {MOST_VIEWS:,}.")
-    return _collect(str(part.source), (frame for path in files for frame in _frames(path)))
+    return _collect(str(part.source), file_frames(files, grey=True))
 
 
-def views_from_arrays(arrays: Array | Iterable[Array]) -> Views:
-    """From one picture, a stack of them, or any iterable of them."""
-    if isinstance(arrays, np.ndarray) and (arrays.ndim < 3 or (arrays.ndim == 3 and arrays.shape[2] <= 4)):
-        arrays = [arrays]
-    return _collect("The sequence", ((f"view {index}", array) for index, array in enumerate(arrays)))
+def views_from_arrays(arrays: Iterable[Array]) -> Views:
+    return _collect("The sequence", array_frames(arrays, "view"))

@@ -1,0 +1,30 @@
+"""Find, track and measure a weld in the video of a laser stripe."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from flawline.weld.recipe import WeldRecipe
+from flawline.weld.record import Junction, WeldRecord
+from flawline.weld.rig import Rig
+
+if TYPE_CHECKING:
+    from flawline.weld.api import inspect
+    from flawline.weld.calibration.fit import calibrate
+    from flawline.weld.reading import Reading, Weld
+    from flawline.weld.tracker import Tracker
+
+__all__ = ["Junction", "Reading", "Rig", "Tracker", "Weld", "WeldRecipe", "WeldRecord", "calibrate", "inspect"]
+_LAZY = {
+    "calibrate": "calibration.fit",
+    "inspect": "api",
+    "Tracker": "tracker",
+    "Reading": "reading",
+    "Weld": "reading",
+}
+
+
+def __getattr__(name: str) -> object:
+    """NumPy, Numba and OpenCV load only when they are needed."""
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

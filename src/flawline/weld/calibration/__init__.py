@@ -1,0 +1,1 @@
+"""A rig from pictures of a checkerboard, with and without the laser."""

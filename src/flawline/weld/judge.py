@@ -1,0 +1,54 @@
+"""The verdict on a recording, and the likely cause where there is nothing to measure."""
+
+import numpy as np
+
+from flawline.model.arrays import Array
+from flawline.model.verdict import Verdict
+from flawline.model.words import counted
+from flawline.weld.record import StripeSummary
+from flawline.weld.stripes import StripeFinder
+
+LEAST_MEASURED = 5  # frames, or half of a shorter source's
+
+
+def _why_no_stripe(frame: Array) -> str:
+    if frame.dtype == np.uint8 and frame[..., :3].max() < 24:
+        return "The frames are black. Is the lens covered, or the laser off?"
+    if frame.dtype == np.uint8 and np.mean(frame[..., :3].max(axis=2) >= 250) > 0.5:
+        return "The frames are burnt out. Shorten the exposure."
+    if any(StripeFinder(None, None).find(frame)):
+        return "A line shows, but not of the colour or the direction that the rig or the method expects."
+    return "Is the laser on, in view, and brighter than its surroundings?"
+
+
+def _sizes(stripe: StripeSummary) -> str:
+    if "width_mm" not in stripe.sizes:
+        return f"It is {stripe.sizes['width_px'].mean:.1f} px wide on average. With a rig, sizes are in mm."
+    width, height, depth = (stripe.sizes[name] for name in ("width_mm", "height_mm", "depth_mm"))
+    size, word = (height, "high") if height.mean >= depth.mean else (depth, "deep")
+    return (
+        f"It is {width.mean:.1f} mm wide ({width.least:.1f} to {width.most:.1f}) "
+        f"and {size.mean:.2f} mm {word} ({size.least:.2f} to {size.most:.2f})."
+    )
+
+
+def judge(
+    name: str, stripe: StripeSummary, frames: int, last_frame: Array, stopped: str | None
+) -> tuple[Verdict, list[str]]:
+    """`stripe` is the followed one, and `stopped` says why the source ended early, if it did."""
+    cut = (
+        [f"{stopped} The {counted(frames, 'frame')} before that {'is' if frames == 1 else 'are'} kept."]
+        if stopped
+        else []
+    )
+    if not stripe.seen:
+        found = [f"No laser stripe was found in {counted(frames, 'frame')}.", _why_no_stripe(last_frame)]
+    elif stripe.measured < min(LEAST_MEASURED, frames / 2):
+        found = [
+            f"No weld was found, though a stripe shows in {stripe.seen} of {counted(frames, 'frame')}.",
+            "A weld needs plate in view on both sides, and must bend the stripe by a third of the stripe's width.",
+        ]
+    else:
+        measured = f"A weld was measured under the {name} stripe in {stripe.measured:,} of {counted(frames, 'frame')}."
+        return Verdict.REVIEW if stopped else Verdict.MEASURED, [*cut, measured, _sizes(stripe)]
+    return Verdict.REVIEW, [*cut, *found]

@@ -1,0 +1,1 @@
+"""The stages of Zhang, Ye, Yang and Jiao (2014), as published."""

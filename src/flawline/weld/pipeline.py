@@ -1,0 +1,154 @@
+"""The weld inspection from frames to readings: stripes, candidates, measurement, the temporal model, junctions."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from flawline.model.arrays import Array
+from flawline.model.errors import InputError
+from flawline.weld import columns as c
+from flawline.weld import temporal
+from flawline.weld.candidates import find_candidates
+from flawline.weld.junctions import JunctionWatch
+from flawline.weld.measure import measure, optics, span, weigh_sizes
+from flawline.weld.paper.stripes import EdgePairFinder
+from flawline.weld.paper.windows import sliding_windows
+from flawline.weld.profile import STRIPES, Profile
+from flawline.weld.reading import Reading, Weld
+from flawline.weld.recipe import WeldRecipe
+from flawline.weld.record import Junction
+from flawline.weld.rig import Rig
+from flawline.weld.stripes import StripeFinder
+
+NO_CANDIDATES, NOT_SEEN = np.zeros((0, c.COLUMNS)), np.zeros(0)
+NARROWEST = 2.5  # of a candidate, in stripe widths
+Before = tuple[float, float, float]
+NO_WELD = [Weld(name) for name in STRIPES]
+
+
+class Finder(Protocol):
+    def find(self, frame: Array) -> list[Profile | None]: ...
+
+
+@dataclass(frozen=True)
+class Stages:
+    finder: Callable[[str | None, tuple[bool, bool] | None], Finder]
+    candidates: Callable[[Array, Array, Array, int, float, float, float, Before], Array]
+    gated: bool
+
+
+METHODS = {
+    "default": Stages(StripeFinder, find_candidates, gated=False),
+    "paper": Stages(EdgePairFinder, sliding_windows, gated=True),
+}
+
+
+class Pipeline:
+    """Frames go in, and each one's reading comes out `lag` frames later."""
+
+    def __init__(self, rig: Rig | None, recipe: WeldRecipe, lag: int) -> None:
+        if rig is None and (recipe.min_width_mm or recipe.max_width_mm):
+            raise InputError("A width in mm needs a rig. Give --rig, or leave out min_width_mm and max_width_mm.")
+        self._rig, self._recipe, self._stages = rig, recipe, METHODS[recipe.method]
+        self._temporal = not recipe.each_frame_alone
+        self._lag = lag if self._temporal else 0
+        self._optics = [optics(rig, name) if rig and name in rig.laser.planes else None for name in STRIPES]
+        self._widths = (recipe.min_width_mm or 0.0, recipe.max_width_mm or math.inf)
+        self._finder = self._new_finder()
+        self._histories = [temporal.new_history(self._lag) for _ in STRIPES]
+        self._before: list[Before] = [(0.0, 0.0, 0.0)] * 2
+        self._waiting: deque[tuple[float | None, list[Profile | None]]] = deque()
+        self._junctions = JunctionWatch()
+        self._time_s: float | None = None
+        self.size = rig.camera.size_px if rig else None
+        self.frames = 0
+
+    def _new_finder(self) -> Finder:
+        has = (self._optics[0] is not None, self._optics[1] is not None) if self._rig else None
+        return self._stages.finder(self._recipe.colour or (self._rig.laser.colour if self._rig else None), has)
+
+    def push(
+        self, frame: Array, time_s: float | None, shift_px: tuple[float, float] = (0.0, 0.0), name: str = "The frame"
+    ) -> Reading | None:
+        """`frame` is (height, width, channels) and contiguous."""
+        self._check_size(name, frame.shape[1], frame.shape[0])
+        recipe = self._recipe
+        known = time_s is not None and self._time_s is not None and time_s > self._time_s
+        dt_s = time_s - self._time_s if known else temporal.NOMINAL_S  # type: ignore[operator]
+        profiles = (self._finder if self._temporal else self._new_finder()).find(frame)
+        for axis, profile in enumerate(profiles):
+            rows, seen, step = (
+                (self._candidates(axis, profile), profile.weight, profile.step)
+                if profile
+                else (NO_CANDIDATES, NOT_SEEN, 1)
+            )
+            clock = self.frames if self._temporal else 0
+            before = temporal.advance(
+                self._histories[axis], clock, rows, seen, step, dt_s, shift_px[axis], recipe.hold_s, self._stages.gated
+            )
+            if self._temporal:
+                self._before[axis] = before
+        self.frames, self._time_s = self.frames + 1, time_s
+        self._waiting.append((time_s, profiles))
+        return self._decide() if len(self._waiting) > self._lag else None
+
+    def flush(self) -> list[Reading]:
+        """The readings that were waiting for later frames."""
+        return [self._decide() for _ in range(len(self._waiting))]
+
+    def open_junction(self) -> Junction | None:
+        """One that the footage ends in."""
+        return self._junctions.finish()
+
+    def _check_size(self, name: str, width: int, height: int) -> None:
+        if self.size != (width, height):
+            if self.size is not None:
+                other = "the rig was calibrated for" if self._rig else "the first was"
+                raise InputError(f"{name} is {width}×{height} px, but {other} {self.size[0]}×{self.size[1]} px.")
+            self.size = (width, height)
+
+    def _candidates(self, axis: int, profile: Profile) -> Array:
+        step, raw, weight, curve, noise, width = profile
+        rows = self._stages.candidates(raw, weight, curve, step, noise, width, NARROWEST * width, self._before[axis])
+        if len(rows):
+            if (rig := self._optics[axis]) is not None:
+                measure(rig, rows, curve, step)
+            if self._widths != (0.0, math.inf) or not self._stages.gated:
+                weigh_sizes(rows, width, rig is not None, *self._widths)
+        return rows
+
+    def _decide(self) -> Reading:
+        frame = self.frames - len(self._waiting)
+        time_s, profiles = self._waiting.popleft()
+        reading = Reading(frame, time_s, self._weld(0, frame), self._weld(1, frame), profiles)
+        if self._temporal:
+            reading.junction = self._junctions.update(reading)
+        return reading
+
+    def _weld(self, axis: int, frame: int) -> Weld:
+        newest, wanted = (self.frames - 1, frame) if self._temporal else (0, 0)
+        state, row = temporal.decide(self._histories[axis], newest, wanted)
+        if state == temporal.NONE or self.size is None:
+            return NO_WELD[axis]
+        values = row.tolist()
+        a, b, a_across, b_across = values[c.A], values[c.B], values[c.A_ACROSS], values[c.B_ACROSS]
+        in_mm: tuple[float | None, ...] = (None,) * 4
+        if (rig := self._optics[axis]) is not None:
+            width_mm, offset_mm = span(rig, row)
+            in_mm = (width_mm, values[c.HEIGHT_MM], values[c.DEPTH_MM], offset_mm)
+        return Weld._make(
+            (
+                STRIPES[axis],
+                "predicted" if state == temporal.HELD else "measured",
+                *((a_across, a, b_across, b) if axis else (a, a_across, b, b_across)),
+                *in_mm,
+                math.hypot(b - a, b_across - a_across),
+                values[c.BULGE],
+                (a + b - self.size[axis] + 1) / 2,
+                values[temporal.CONFIDENCE],
+            )
+        )

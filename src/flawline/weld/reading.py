@@ -1,0 +1,44 @@
+"""What the tracker says of one frame."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from flawline.weld.profile import Profile
+from flawline.weld.record import Junction
+
+State = Literal["measured", "predicted", "none"]
+
+
+class Weld(NamedTuple):
+    """The weld under one stripe. Toe A is the left or the upper one. The fields are the columns of frames.csv."""
+
+    stripe: str
+    state: State = "none"
+    toe_a_x_px: float | None = None
+    toe_a_y_px: float | None = None
+    toe_b_x_px: float | None = None
+    toe_b_y_px: float | None = None
+    width_mm: float | None = None
+    height_mm: float | None = None
+    depth_mm: float | None = None
+    offset_mm: float | None = None
+    width_px: float | None = None
+    bulge_px: float | None = None
+    offset_px: float | None = None
+    confidence: float | None = None
+
+
+@dataclass(slots=True)
+class Reading:
+    frame: int
+    time_s: float | None
+    horizontal: Weld
+    vertical: Weld
+    profiles: list[Profile | None]
+    """The horizontal and the vertical stripe, where they were seen."""
+    junction: Junction | None = None
+    """Set once for each junction, on the frame at which it has been passed."""
+
+    @property
+    def welds(self) -> tuple[Weld, Weld]:
+        return self.horizontal, self.vertical
