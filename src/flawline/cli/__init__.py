@@ -1,5 +1,7 @@
 """The `flawline` command. Its modules import NumPy and OpenCV only when they run, so that --help is quick."""
 
+import atexit
+import gc
 import traceback
 from collections.abc import Sequence
 
@@ -50,6 +52,7 @@ def _explain(error: CycloptsError) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Every failure gives status 2. Python's own status for a crash is 1, which would read as `reject`."""
+    atexit.register(gc.freeze)  # Python's last collection, over Numba's objects, would take a fifth of a second
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:

@@ -1,7 +1,9 @@
 """A weld's tables and pictures. They are written as the readings come, and memory does not grow with the video."""
 
 import csv
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
 from flawline.model.arrays import Array
 from flawline.model.work import Work
@@ -50,6 +52,8 @@ class Pictures:
                 line = f"{reading.frame},{weld.stripe}," + ("{1:.2f},{0}\n" if axis else "{0},{1:.2f}\n")
                 self._tables["stripes"].write("".join(map(line.format, along, across)))
         self._video.add(reading, frame)
+        if reading.frame == OPENING_FRAMES:  # a long video waits on its decoder, and Matplotlib can load meanwhile
+            Thread(target=import_module, args=("flawline.report.plots",)).start()
         if reading.frame % FLUSH_FRAMES == 0:
             self._tables["frames"].flush()
 
