@@ -1,14 +1,16 @@
 """The one table from an inspection's name to its parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 
 from flawline.casting import CastingRecipe, CastingRecord
+from flawline.connector import ConnectorRecipe, ConnectorRecord
 from flawline.model.recipe import Recipe
 from flawline.model.record import Record
 from flawline.model.work import Work
-from flawline.sources.parts import Part
+from flawline.sources.parts import Part, each_image, find_parts
 from flawline.weld import WeldRecipe, WeldRecord
 
 
@@ -18,6 +20,7 @@ class Inspection:
     record: type[Record]
     module: str
     """Loaded only when it runs: each inspection's libraries would slow the others' start."""
+    parts: Callable[[Sequence[Path]], list[Part]] = find_parts
 
     def run(self, part: Part, recipe: Recipe, work: Work, show: Callable[..., None]) -> Record:
         """`show` gets the evidence that the report is drawn from, as it comes."""
@@ -27,5 +30,6 @@ class Inspection:
 
 INSPECTIONS = {
     "casting": Inspection(CastingRecipe, CastingRecord, "flawline.casting.api"),
+    "connector": Inspection(ConnectorRecipe, ConnectorRecord, "flawline.connector.api", each_image),
     "weld": Inspection(WeldRecipe, WeldRecord, "flawline.weld.api"),
 }

@@ -18,7 +18,13 @@ def test_the_demo_matches_the_simulators_truth(run, voids_of):
     assert (weld.verdict, [junction.kind for junction in weld.junctions]) == ("measured", ["T"])
     assert weld.stripes["horizontal"].sizes["width_mm"].mean == pytest.approx(22, abs=1)
     with open("out/results.csv", encoding="utf-8-sig") as file:
-        assert [(row["frames"], row["flaws"]) for row in csv.DictReader(file)] == [("80", ""), ("", "4")]
+        assert [(row["frames"], row["flaws"]) for row in csv.DictReader(file)] == [
+            ("80", ""),
+            ("", "4"),
+            *[("", "")] * 4,
+        ]
+    defects = [each["defects"] for each in done.records[2:]]
+    assert defects == [[], ["wire_broken"], ["wire_lacking"], ["wire_displaced"]]
     assert (done.status, record.verdict) == (0, "reject")
     assert sorted(voids_of(record.flaws, read_boxes(Path("out/simulated-wheel/truth.csv")))) == ["1", "2", "3", "4"]
     assert all(Path("out", path).is_file() for path in [*weld.files.values(), *record.files.values(), "report.html"])

@@ -5,6 +5,7 @@ import pytest
 
 from flawline import InputError
 from flawline.casting import CastingRecipe
+from flawline.connector import ConnectorRecipe
 from flawline.weld import WeldRecipe
 
 
@@ -13,9 +14,9 @@ def load(tmp_path, text, kind=CastingRecipe):
     return kind.load(tmp_path / "r.toml")
 
 
-@pytest.mark.parametrize("kind", [CastingRecipe, WeldRecipe])
+@pytest.mark.parametrize("kind", [CastingRecipe, WeldRecipe, ConnectorRecipe])
 def test_the_template_is_the_defaults_and_stands_in_the_docs(tmp_path, kind):
-    template = kind.template()
+    template = kind().to_toml()
     assert load(tmp_path, template, kind) == kind()
     assert template in (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(encoding="utf-8")
 

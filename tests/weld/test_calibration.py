@@ -64,7 +64,13 @@ def test_a_set_that_cannot_give_a_rig_says_why(run, pictures, pattern, corners, 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("-190.0", "0.0", "gives no depth"), ("horizontal", "horisontal", "horisontal"), ("[800.0,", "[-1,", "fx and fy")],
+    [
+        ("-190.0", "0.0", "gives no depth"),
+        ("horizontal", "horisontal", "horisontal"),
+        ("[800.0,", "[-1,", "fx and fy"),
+        ("800.0", "8.0", "in pixels"),
+        ("-190.0", "-0.19", "d is in mm"),
+    ],
 )
 def test_a_typed_rig_opens_and_a_wrong_one_says_why(tmp_path, old, new, message):
     text = (Path(__file__).parents[2] / "docs/calibration.md").read_text("utf-8").split("```toml")[1].split("```")[0]

@@ -107,6 +107,13 @@ def test_nothing_to_measure_gives_review_with_the_cause(follow, run, change, cau
     assert cause in record.reasons[1]
 
 
+def test_a_red_laser_reads_the_same_in_bgr(follow):
+    run = Run(frames=6, sun=True)
+    images = list(run.images())
+    rgb, bgr = (follow(run, each).readings[-1].horizontal for each in (images, [image[..., ::-1] for image in images]))
+    assert bgr[2:8] == pytest.approx(rgb[2:8], abs=0.05)
+
+
 def test_16_bits_and_floats_read_as_8_do(follow):
     run = Run(frames=4)
     images = list(run.images())

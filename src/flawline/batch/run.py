@@ -12,7 +12,7 @@ from flawline.model.record import Record
 from flawline.model.verdict import Verdict
 from flawline.model.work import Work
 from flawline.outputs.folder import OutputFolder
-from flawline.report.pages import pictures_for, write_part_page, write_run_page
+from flawline.report.pages import Entry, pictures_for, write_part_page, write_run_page
 from flawline.sources.parts import Part, printable
 
 
@@ -50,13 +50,17 @@ def _inspect(job: Job, folder: OutputFolder, work: Work) -> Record:
 
 def run_batch(jobs: Sequence[Job], folder: OutputFolder, work: Work) -> Iterator[Record]:
     """Yield each part's record once it is stored. The report is written even if the run is cut short."""
-    records = []
+    entries = []
     try:
         for job in jobs:
             record = _inspect(job, folder, work)
             folder.append(record)
-            records.append(record)
+            entries.append(Entry.of(record))
             write_part_page(record, folder.path, folder.path / record.files["report"])
+            if len(jobs) == 1:
+                write_part_page(record, folder.path, folder.path / "report.html")
+            work.on_progress("Parts", len(entries), len(jobs))
             yield record
     finally:
-        write_run_page(records, len(jobs), folder.path)
+        if len(jobs) > 1 or not entries:
+            write_run_page(entries, len(jobs), folder.path)

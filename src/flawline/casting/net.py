@@ -1,6 +1,5 @@
 """The default candidate stage: a small U-Net, trained on procedural radiographs, run by OpenCV."""
 
-import threading
 from pathlib import Path
 
 import cv2
@@ -10,6 +9,7 @@ from flawline.casting.candidates import Candidates
 from flawline.casting.channels import net_input, noise_level
 from flawline.casting.exposure import Exposure
 from flawline.model.arrays import Array
+from flawline.model.nets import forward
 
 SHIPPED_NET = Path(__file__).parent / "models" / "candidates.onnx"
 STRIDE = 2  # working pixels to a cell of the net's output
@@ -20,21 +20,16 @@ POLARITY_VIEWS = 3
 CORNER_VOTE, NEGATIVE_MARGIN, STATED_MARGIN = 3.0, 1.5, 4.0  # logits
 COARSEST_PX = 512  # the net runs at half size, then at half of that, until the longer side is within this
 
-_loaded = threading.local()  # a cv2 net keeps state between calls, so each thread has its own
-
 
 def run_net(image: Array) -> tuple[Array, float]:
     """The cells, and the logit that the picture is a negative.
 
     Cells are (5, rows, columns): a flaw's logit, the offset to its centre, and the logs of its half sizes.
     """
-    if not hasattr(_loaded, "net"):
-        _loaded.net = cv2.dnn.readNetFromONNX(np.fromfile(SHIPPED_NET, np.uint8))
     height, width = image.shape
     padded = cv2.copyMakeBorder(image, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_REPLICATE)
-    _loaded.net.setInput(net_input(padded, noise_level(image))[None])
-    cells, polarity = _loaded.net.forward(["cells", "polarity"])
-    return cells[0, :, : -(-height // STRIDE), : -(-width // STRIDE)], float(polarity.mean())
+    cells, polarity = forward(SHIPPED_NET, net_input(padded, noise_level(image)), ["cells", "polarity"])
+    return cells[:, : -(-height // STRIDE), : -(-width // STRIDE)], float(polarity.mean())
 
 
 def halve(image: Array) -> Array:

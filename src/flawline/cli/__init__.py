@@ -8,11 +8,14 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
+from flawline.cli.align import align
 from flawline.cli.calibrate import calibrate
 from flawline.cli.casting import casting
+from flawline.cli.connector import connector
 from flawline.cli.demo import demo
 from flawline.cli.recipe import recipe
-from flawline.cli.simulate import simulate_casting, simulate_weld
+from flawline.cli.simulate import simulate_casting, simulate_connector, simulate_weld
+from flawline.cli.teach import teach_connector
 from flawline.cli.terminal import complain
 from flawline.cli.train import train_block, train_net
 from flawline.cli.weld import weld
@@ -33,13 +36,18 @@ app = App(
 )
 app.command(weld)
 app.command(casting)
+app.command(connector)
 app.command(calibrate)
+app.command(align)
+app.command(teach := App(name="teach", help="Learn a part type from good parts."))
+teach.command(teach_connector, name="connector")
 app.command(demo)
 app.command(recipe)
 app.command(simulate := App(name="simulate", help="Make simulated input with its truth."))
 simulate.command(simulate_weld, name="weld")
 simulate.command(simulate_casting, name="casting")
-app.command(train := App(name="train", help="Train the casting inspection's models."))
+simulate.command(simulate_connector, name="connector")
+app.command(train := App(name="train", help="Train the models that the inspections use."))
 train.command(train_block, name="block")
 train.command(train_net, name="net")
 

@@ -3,33 +3,38 @@ from pathlib import Path
 from flawline.casting.recipe import CastingRecipe
 from flawline.cli.run import run_jobs
 from flawline.cli.terminal import say
+from flawline.connector.recipe import ConnectorRecipe
 from flawline.weld.recipe import WeldRecipe
 
 VOIDS = 4
+SOCKETS: tuple[list[str], ...] = ([], ["gap"], ["lacking"], ["bent"])
 
 
 def demo(*, out: Path | None = None) -> None:
-    """Simulate a run along a weld and a wheel with voids, inspect them and write their reports.
+    """Simulate a run along a weld, a wheel with voids and some sockets, inspect them and write their reports.
 
     Args:
         out: Folder for the results; by default a new one under flawline-results.
     """
     from flawline.batch.run import Job
     from flawline.outputs.folder import OWN_NAMES, check_unused, new_folder
-    from flawline.simulate import turntable, weld
+    from flawline.simulate import lots, turntable, weld
     from flawline.sources.parts import Part
 
     out = out or new_folder("demo")
     seam, wheel = out / "simulated-weld", out / "simulated-wheel"
-    check_unused(out, (*OWN_NAMES, seam.name, wheel.name))
+    sockets = out / "simulated-sockets"
+    check_unused(out, (*OWN_NAMES, seam.name, wheel.name, sockets.name))
     run = weld.Run(seed=1, junction="T", sun=True, dark=range(64, 68))
     say(f"Simulating a bead {run.width_mm:g} mm wide and {run.height_mm:g} mm high in sunlight, with a T junction.")
     run.save(seam)
-    say(f"Simulating a wheel with {VOIDS} voids. Each simulation's truth.csv is in its folder under {out}.")
+    say(f"Simulating a wheel with {VOIDS} voids, and {len(SOCKETS)} sockets. The truth is under {out}.")
     sequence = turntable.simulate(seed=1, voids=VOIDS)
     sequence.save(wheel)
+    pictures = lots.save(sockets, (lots.sample(seed, 5, faults) for seed, faults in enumerate(SOCKETS)))
     jobs = [
         Job("weld", Part((seam,)), WeldRecipe(rig=seam / "rig.toml", speed_mm_s=weld.RATE * weld.STEP_MM)),
         Job("casting", Part((wheel / "views",)), CastingRecipe(mm_per_px=round(sequence.mm_per_px, 4))),
+        *(Job("connector", Part((picture,)), ConnectorRecipe()) for picture in pictures),
     ]
     run_jobs(jobs, out, None, in_full=True)

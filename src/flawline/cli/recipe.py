@@ -1,8 +1,8 @@
 from typing import Literal
 
 
-def recipe(inspection: Literal["casting", "weld"], /) -> None:
+def recipe(inspection: Literal["weld", "casting", "connector"], /) -> None:
     """Print a recipe with every setting at its default, to save and edit."""
     from flawline.inspections import INSPECTIONS
 
-    print(INSPECTIONS[inspection].recipe.template(), end="")
+    print(INSPECTIONS[inspection].recipe().to_toml(), end="")

@@ -42,7 +42,6 @@ def run_command(
     """Put the options that were given over the recipe's file, and inspect the sources."""
     from flawline.batch.run import Job
     from flawline.inspections import INSPECTIONS
-    from flawline.sources.parts import find_parts
 
     recipe = INSPECTIONS[name].recipe.load(file, **(options.model_dump(exclude_unset=True) if options else {}))
     # Windows' shells leave a wildcard to the program.
@@ -51,5 +50,5 @@ def run_command(
     ]
     if not any(source.exists() for source in sources):  # a slip of the keys should not use up the output folder
         raise InputError(f"{sources[0]} does not exist.")
-    jobs = [Job(name, part, recipe) for part in find_parts(sources)]
+    jobs = [Job(name, part, recipe) for part in INSPECTIONS[name].parts(sources)]
     return run_jobs(jobs, out, cores, in_full=len(jobs) == 1)

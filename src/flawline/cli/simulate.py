@@ -66,3 +66,30 @@ def simulate_weld(
     clip = Run(head, seed, frames, width_mm, height_mm, junction=junction, sun=sun).save(out)
     save_board_pictures(board_pictures(head, seed), out / "calibration")
     say(f"Wrote {clip}, its rig.toml and truth.csv, and pictures of a board of 7x6 corners and 15 mm squares.")
+
+
+def simulate_connector(
+    *,
+    out: Path,
+    seed: Annotated[int, Parameter(validator=Number(gte=0))] = 0,
+    parts: Annotated[int, Parameter(validator=Number(gte=1, lte=10_000))] = 20,
+    wires: Annotated[int, Parameter(validator=Number(gte=3, lte=9))] = 5,
+    defective: Annotated[float, Parameter(validator=Number(gte=0, lte=1))] = 0.5,
+    design: Annotated[int | None, Parameter(validator=Number(gte=0))] = None,
+) -> None:
+    """Photograph simulated sockets, into OUT/images and OUT/truth.json.
+
+    Args:
+        out: Folder to write to.
+        seed: Picks the poses and the faults.
+        parts: How many.
+        wires: Of a sound part.
+        defective: The share with a fault.
+        design: Makes them all of one type, picked by this number; by default each is of its own.
+    """
+    from flawline.outputs.folder import check_unused
+    from flawline.simulate import lots
+
+    check_unused(out, ("images", "truth.json"))
+    lots.save(out, lots.lot(parts, wires, seed, defective, design))
+    say(f"Wrote {out / 'images'} and {out / 'truth.json'}.")

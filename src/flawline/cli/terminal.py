@@ -33,7 +33,7 @@ def complain(text: str) -> None:
 def show_record(record: Record, in_full: bool) -> None:
     console = err if record.verdict == Verdict.ERROR else out
     verdict = Text(f"{record.verdict.upper():7}", f"bold {COLOURS.get(record.verdict, 'green')}")
-    console.print(verdict, _plain(f"{record.part}: {record.reasons[0]}", console))
+    console.print(verdict, _plain(f"{record.part if in_full else record.source}: {record.reasons[0]}", console))
     for sentence in record.reasons[1:] + record.warnings if in_full else ():
         console.print(_plain(f"        {sentence}", console))
 

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
@@ -51,9 +51,14 @@ def train_block(
 
 
 def train_net(
-    *, out: Path, steps: Annotated[int, Parameter(validator=Number(gte=1))] = 16_000, seed: Count = 0
+    inspection: Literal["casting", "connector"],
+    /,
+    *,
+    out: Path,
+    steps: Annotated[int | None, Parameter(validator=Number(gte=1))] = None,
+    seed: Count = 0,
 ) -> None:
-    """Train the candidate net from scratch, on procedural radiographs. The defaults made the one that ships.
+    """Train an inspection's net from scratch, on simulated pictures. The defaults made the one that ships.
 
     Args:
         out: ONNX file to write.
@@ -63,11 +68,12 @@ def train_net(
     from flawline.outputs.folder import check_new_file
 
     try:
-        from flawline.teach.candidate_net import train
+        from flawline.teach import candidate_net, wire_net
     except ModuleNotFoundError as error:
-        raise InputError("Training the net needs the 'train' extra. In the checkout: uv sync --extra train") from error
+        raise InputError("Training a net needs the 'train' extra. In the checkout: uv sync --extra train") from error
 
     check_new_file(out)
+    net = candidate_net if inspection == "casting" else wire_net
     with working(1) as work:
-        train(out, steps, seed, work)
+        net.train(out, steps or net.STEPS, seed, work)
     say(f"Wrote {out}.")

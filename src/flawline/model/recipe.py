@@ -63,14 +63,13 @@ class Recipe(BaseModel):
             return f"Unknown key '{key}'. Did you mean '{nearest[0]}'?"
         return f"Unknown key '{key}'. The keys are {', '.join(cls.model_fields)}."
 
-    @classmethod
-    def template(cls) -> str:
-        """A TOML file of the defaults, each under its description."""
-        blocks = [f"format = {RECIPE_FORMAT}"]
-        for name, field in cls.model_fields.items():
+    def to_toml(self) -> str:
+        """The file that holds this recipe, with each setting under its description."""
+        blocks, values = [f"format = {RECIPE_FORMAT}"], self.model_dump(mode="json")
+        for name, field in type(self).model_fields.items():
             comment = textwrap.fill(field.description or "", 100, initial_indent="# ", subsequent_indent="# ")
-            unset = field.default is None
-            value = json.dumps(field.examples[0] if unset and field.examples else field.default)
+            unset = values[name] is None
+            value = json.dumps(field.examples[0] if unset and field.examples else values[name], ensure_ascii=False)
             blocks.append(f"{comment}\n{'# ' if unset else ''}{name} = {value}")
         return "\n\n".join(blocks) + "\n"
 

@@ -36,6 +36,6 @@ class Record(Frozen):
     COLUMNS: ClassVar[tuple[str, ...]] = ()
     """The inspection's own columns of results.csv."""
 
-    def summary(self) -> tuple[float | None, ...]:
+    def summary(self) -> tuple[float | str | None, ...]:
         """The values of those columns."""
         return ()

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -60,13 +60,39 @@ def write_part_page(record: Record, out: Path, page: Path) -> None:
     page.write_text(html, encoding="utf-8")
 
 
-def write_run_page(records: list[Record], expected: int, out: Path) -> None:
-    """A lone part's own page, or else a list of the parts with the worst first."""
-    page = out / "report.html"
-    if len(records) == expected == 1:
-        write_part_page(records[0], out, page)
-        return
-    ordered = sorted(records, key=lambda record: list(Verdict).index(record.verdict))
-    counts = Counter(record.verdict for record in ordered)
-    html = _templates.get_template("run.html").render(records=ordered, counts=counts, expected=expected)
-    page.write_text(html, encoding="utf-8")
+class Entry(NamedTuple):
+    """As much of a record as the run's page needs, so that ten thousand parts take little memory."""
+
+    part: str
+    source: str
+    verdict: Verdict
+    reason: str
+    defects: list[str]
+    page: str
+    picture: str | None
+
+    @classmethod
+    def of(cls, record: Record) -> "Entry":
+        defects, files = getattr(record, "defects", []), record.files
+        return cls(
+            record.part,
+            record.source,
+            record.verdict,
+            record.reasons[0],
+            defects,
+            files["report"],
+            files.get("thumbnail"),
+        )
+
+
+def write_run_page(entries: list[Entry], expected: int, out: Path) -> None:
+    """The parts with the worst first: as a gallery if they have pictures, else as a list."""
+    ordered = sorted(entries, key=lambda entry: list(Verdict).index(entry.verdict))
+    html = _templates.get_template("run.html").render(
+        entries=ordered,
+        counts=Counter(entry.verdict for entry in ordered),
+        defects=Counter(defect for entry in ordered for defect in entry.defects),
+        is_gallery=sum(entry.picture is not None for entry in entries) > len(entries) / 2,
+        expected=expected,
+    )
+    (out / "report.html").write_text(html, encoding="utf-8")

@@ -63,12 +63,12 @@ class SurfaceRows:
     """Keeps evenly spaced profiles, thinning them as the recording grows."""
 
     def __init__(self) -> None:
-        self._rows: list[tuple[int, float | None, Profile | None]] = []
+        self._rows: list[tuple[int, float | None, Profile | None, Weld]] = []
         self._every, self._bulge = 1, 0.0
 
     def add(self, frame: int, time_s: float | None, profile: Profile | None, weld: Weld) -> None:
         if frame % self._every == 0:
-            self._rows.append((frame, time_s, profile))
+            self._rows.append((frame, time_s, profile, weld))
             self._bulge += weld.bulge_px or 0.0
             if len(self._rows) > MOST_ROWS:
                 self._rows, self._every = self._rows[::2], 2 * self._every
@@ -76,15 +76,19 @@ class SurfaceRows:
     def surface(
         self, rig: Rig | None, axis: int, speed_mm_s: float | None, junctions: list[Junction]
     ) -> Surface | None:
-        lines = {}
-        for row, (_, _, profile) in enumerate(self._rows):
+        lines, welded = {}, {}
+        for row, (_, _, profile, weld) in enumerate(self._rows):
             if profile:
                 along, across = profile.centres(len(profile.curve) * profile.step)
                 along, across = along[:: profile.step].astype(float), across[:: profile.step].copy()
+                a, b = (toe or 0.0 for toe in weld[2 + axis : 6 : 2])  # type: ignore[assignment,unused-ignore]
+                welded[row] = (along > a) & (along < b)
                 if rig:
                     lines[row] = points_in_space(optics(rig, STRIPES[axis]), along, across)
                 else:  # which way is up is unknown, so the weld's own bulge is drawn up
-                    lines[row] = np.column_stack([along, across * np.copysign(1, self._bulge), 0 * along])
+                    lines[row] = np.column_stack(
+                        [along - len(profile.curve) * profile.step / 2, across * np.copysign(1, self._bulge), 0 * along]
+                    )
         lines = {row: line for row, line in lines.items() if len(line) > 8 and np.isfinite(line).all()}
         if len(lines) < 2:
             return None
@@ -96,10 +100,13 @@ class SurfaceRows:
             sideways, up = sideways / np.linalg.norm(sideways), up / np.linalg.norm(up)
         ends = np.median([line[[0, -1]] @ sideways for line in lines.values()], axis=0)
         grid, heights = np.linspace(ends[0], ends[1], COLUMNS), np.full((len(self._rows), COLUMNS), np.nan)
+        bare, origins = np.ones(heights.shape, bool), []
         for row, line in lines.items():
             places = np.maximum.accumulate(line @ sideways)
             gaps = np.diff(places)[np.clip(np.searchsorted(places, grid) - 1, 0, len(places) - 2)]
             heights[row] = np.interp(grid, places, line @ up, np.nan, np.nan)
+            bare[row] = np.interp(grid, places, welded[row]) == 0
+            origins.append(np.interp(0, line[:, axis if rig else 0], places))  # where offsets count from
             heights[row, gaps > (ends[1] - ends[0]) / 30] = np.nan
 
         frames, times = np.array([row[0] for row in self._rows]), [row[1] for row in self._rows]
@@ -110,4 +117,12 @@ class SurfaceRows:
             margin = (each.last_frame - each.first_frame) // 2 + 2
             on_plate &= (frames < each.first_frame - margin) | (frames > each.last_frame + margin)
         units = "mm" if rig else "px", "mm" if in_mm else "frames"
-        return Surface(grid - grid.mean(), along, frames, heights - _plates(heights, on_plate), *units)
+        if not np.isfinite(heights).any():
+            return None
+        return Surface(
+            grid - np.median(origins),
+            along,
+            frames,
+            heights - _plates(np.where(bare, heights, np.nan), on_plate),
+            *units,
+        )

@@ -13,7 +13,7 @@ from natsort import natsorted, ns
 from flawline.model.errors import InputError
 from flawline.sources.images import page_count
 
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"})
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"})
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts"})
 GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
 MOST_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
@@ -124,3 +124,13 @@ def find_parts(sources: Sequence[Path]) -> list[Part]:
     # A shell sorts 10 before 2, and `*/*.png` lists several parts' views.
     folders = dict.fromkeys(path.parent for path in singles)
     return parts + [Part(tuple(in_order([path for path in singles if path.parent == each]))) for each in folders]
+
+
+def each_image(sources: Sequence[Path]) -> list[Part]:
+    """Every image is a part, in inner folders too. A video, or a source without any, is a part that will be an error."""
+
+    def images(path: Path) -> list[Path]:
+        inside = [each for each in listing(path) if is_image(each) or may_hold_a_part(each)]
+        return [image for each in inside for image in (images(each) if each.is_dir() else [each])]
+
+    return [Part((path,)) for source in sources for path in (images(source) if source.is_dir() else []) or [source]]

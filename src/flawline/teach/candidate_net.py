@@ -1,39 +1,24 @@
 """Train the candidate net on procedural radiographs. Needs the `train` extra."""
 
 import math
-import warnings
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import Dataset
 
 from flawline.casting.channels import CHANNELS, net_input, noise_level
 from flawline.model.arrays import Array
 from flawline.model.work import Work
 from flawline.simulate.scenes import SIZE, Void, random_scene
+from flawline.teach.nets import BATCH, Layer, export, fit, through
 
-BATCH = 16
+STEPS = 16_000
 STRIDE = 2  # working pixels to a cell of the net's output
 INVERTED_SHARE = 0.06
 LEAST_VISIBILITY = 6.0  # a fainter void carries no loss: nobody could tell it from noise
-
-
-class Layer(nn.Module):
-    """Convolution, batch norm and ReLU. The kernel is kept as a matrix, which Muon needs."""
-
-    def __init__(self, inputs: int, outputs: int, stride: int = 1, size: int = 3) -> None:
-        super().__init__()
-        self.shape, self.stride, self.padding = (outputs, size, size, inputs), stride, (size - 1) // 2
-        self.matrix = nn.Parameter(torch.randn(outputs, size * size * inputs) / math.sqrt(size * size * inputs))
-        self.norm = nn.BatchNorm2d(outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        kernel = self.matrix.view(self.shape).permute(0, 3, 1, 2)
-        return functional.relu(self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)))
 
 
 class Net(nn.Module):
@@ -60,13 +45,8 @@ class Net(nn.Module):
         self.polarity = nn.Sequential(Layer(64, 32, size=1), nn.Conv2d(32, 1, 1))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        levels = []
-        for down in self.down:
-            x = down(x)
-            levels.append(x)
-        for narrow, up, skipped in zip(self.narrow, self.up, levels[-2::-1], strict=True):
-            x = up(skipped + functional.interpolate(narrow(x), scale_factor=2.0))
-        return self.head(x), self.polarity(levels[-1])
+        x, deepest = through(self.down, self.narrow, self.up, x)
+        return self.head(x), self.polarity(deepest)
 
 
 def targets(voids: list[Void]) -> Array:
@@ -116,42 +96,7 @@ def loss(output: Tensor, polarity: Tensor, target: Tensor, inverted: Tensor) -> 
     return (found + 0.4 * (misplaced * label * weight).sum()) / len(output) + 1.2 * mistaken
 
 
-def export(net: Net, path: Path) -> None:
-    with warnings.catch_warnings(action="ignore"):  # the newer exporter writes source paths into the file
-        torch.onnx.export(
-            net.eval(),
-            (torch.zeros(1, CHANNELS, SIZE, SIZE),),
-            path,
-            input_names=["channels"],
-            output_names=["cells", "polarity"],
-            dynamic_axes={"channels": {2: "height", 3: "width"}},
-            dynamo=False,
-        )
-
-
 def train(out: Path, steps: int, seed: int, work: Work) -> None:
-    """Train from scratch and write the net as ONNX. One core draws scenes while another learns."""
     torch.manual_seed(seed)
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    net = Net()
-    optimisers = [
-        torch.optim.Muon([p for p in net.parameters() if p.ndim == 2], lr=0.02, weight_decay=0.02),
-        torch.optim.AdamW([p for p in net.parameters() if p.ndim != 2], lr=0.004, weight_decay=0),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 50, 1 - step / steps))
-        for each in optimisers
-    ]
-    batches = DataLoader(Scenes(steps * BATCH, seed), BATCH, num_workers=1)
-    for done, (channels, target, inverted) in enumerate(batches, 1):
-        with torch.autocast("cpu", torch.bfloat16):
-            output, polarity = net.train()(channels.contiguous(memory_format=torch.channels_last))
-        cost = loss(output.float(), polarity.float(), target, inverted.float())
-        net.zero_grad()
-        cost.backward()  # type: ignore[no-untyped-call,unused-ignore]
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            schedule.step()
-        work.on_progress("Training", done, steps)
-    export(net, out)
+    fit(net := Net(), Scenes(steps * BATCH, seed), loss, work)
+    export(net, (CHANNELS, SIZE, SIZE), ["cells", "polarity"], out)

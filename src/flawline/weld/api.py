@@ -11,7 +11,7 @@ import cv2
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
 from flawline.model.recipe import Method, RecipeLike
-from flawline.model.work import Work
+from flawline.model.work import Work, threads
 from flawline.sources.frames import (
     Frame,
     Source,
@@ -123,6 +123,7 @@ def inspect(
     rig: RigLike = None,
     recipe: RecipeLike = None,
     method: Method | None = None,
+    jobs: int | None = None,
     on_reading: Callable[[Reading], object] = lambda reading: None,
     **settings: object,
 ) -> WeldRecord:
@@ -133,6 +134,7 @@ def inspect(
         rig: The file from `flawline calibrate`, or a Rig. Without one, sizes are in pixels only.
         recipe: A TOML file, a dictionary or a WeldRecipe.
         method: "paper" runs every stage as published.
+        jobs: Threads to decode with; by default as many as OpenCV uses.
         on_reading: Called with each frame's reading, in order. The record keeps only their summary.
         settings: Any key of the recipe, such as hold_s=0.2, over the recipe's own value.
 
@@ -144,4 +146,5 @@ def inspect(
     def show(reading: Reading, frame: Array) -> None:
         on_reading(reading)
 
-    return _inspect(part_or_arrays(source), *chosen, Work(jobs=cv2.getNumThreads()), show)
+    with threads(cv2.getNumThreads() if jobs is None else jobs) as work:
+        return _inspect(part_or_arrays(source), *chosen, work, show)

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from flawline.model.arrays import Array
+from flawline.model.kernels import kernel
 from flawline.weld import columns as c
-from flawline.weld.kernels import kernel
 
 LEAST_PLATE = 4  # samples
 SHORTEST_FIT = 14.0  # of a plate, in stripe widths, where there is that much of it
@@ -188,6 +188,9 @@ def find_toe(
         while foot != end and weight[foot] == 0:
             foot += out
         return foot - out / 2, foot_px / span, height
+
+    if 2 * hidden > span and hidden > 4 * blur and foot_px < clear_px:  # the toe could be anywhere in the gap
+        return float(outer), 0.0, 0.0
 
     start = foot + out * min(span // 2 + 3, abs(end - foot))
     rise, trust = np.empty(abs(start - top) + 1), np.empty(abs(start - top) + 1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from flawline.model.arrays import Array
-from flawline.weld.kernels import kernel
+from flawline.model.kernels import kernel
 
 FIRST_STIFFNESS = 12.0
 CORNER_PRICE = 5.0  # of a change of slope, in units of the noise

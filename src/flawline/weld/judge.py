@@ -8,7 +8,7 @@ from flawline.model.words import counted
 from flawline.weld.record import StripeSummary
 from flawline.weld.stripes import StripeFinder
 
-LEAST_MEASURED = 5  # frames, or half of a shorter source's
+LEAST_MEASURED = 5  # frames in a row, or half of a shorter source's
 
 
 def _why_no_stripe(frame: Array) -> str:
@@ -36,17 +36,14 @@ def judge(
     name: str, stripe: StripeSummary, frames: int, last_frame: Array, stopped: str | None
 ) -> tuple[Verdict, list[str]]:
     """`stripe` is the followed one, and `stopped` says why the source ended early, if it did."""
-    cut = (
-        [f"{stopped} The {counted(frames, 'frame')} before that {'is' if frames == 1 else 'are'} kept."]
-        if stopped
-        else []
-    )
+    cut = [f"{stopped} What came before, {counted(frames, 'frame')}, is kept; the rest is unread."] if stopped else []
     if not stripe.seen:
         found = [f"No laser stripe was found in {counted(frames, 'frame')}.", _why_no_stripe(last_frame)]
-    elif stripe.measured < min(LEAST_MEASURED, frames / 2):
+    elif stripe.longest_run < min(LEAST_MEASURED, frames / 2):
         found = [
             f"No weld was found, though a stripe shows in {stripe.seen} of {counted(frames, 'frame')}.",
             "A weld needs plate in view on both sides, and must bend the stripe by a third of the stripe's width.",
+            "If it is plain to see, check the rig's planes and any bounds on the width.",
         ]
     else:
         measured = f"A weld was measured under the {name} stripe in {stripe.measured:,} of {counted(frames, 'frame')}."

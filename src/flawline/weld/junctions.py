@@ -9,7 +9,7 @@ from collections import deque
 import numpy as np
 
 from flawline.model.arrays import Array
-from flawline.weld.kernels import kernel
+from flawline.model.kernels import kernel
 from flawline.weld.profile import STRIPES, Profile
 from flawline.weld.reading import Reading, Weld
 from flawline.weld.record import Junction
@@ -112,6 +112,8 @@ class StripeWatch:
         branches = [side for side, count in zip(SIDES[self._axis], self._risen, strict=True) if count >= LEAST_FRAMES]
         if first is None or not branches:
             return None
+        if goes_on is None and self._last_crossed < first - MEMORY_FRAMES:
+            return None  # with the plate still up and no weld seen to cross, the scene may just have changed
         # Misalignment raises one plate too, but the bead stays in sight and no other stripe meets a weld.
         if len(branches) == 1 and self._unmeasured < LEAST_FRAMES and self._last_crossed < first - MEMORY_FRAMES:
             return None

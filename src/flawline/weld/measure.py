@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from flawline.model.arrays import Array
+from flawline.model.kernels import kernel
 from flawline.weld import columns as c
-from flawline.weld.kernels import kernel
 from flawline.weld.rig import Rig, Stripe
 
 CREST_POINTS = 24

@@ -40,6 +40,7 @@ class StripeSummary(Frozen):
     seen: int
     measured: int
     predicted: int
+    longest_run: int
     sizes: dict[str, Spread]
 
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from flawline.model.arrays import Array
-from flawline.weld.kernels import kernel
+from flawline.model.kernels import kernel
 
 PLACE, HEIGHT, WIDTH = 0, 1, 2  # of a ridge
 MOST_RIDGES = 4  # a column

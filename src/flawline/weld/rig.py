@@ -1,12 +1,12 @@
 """A calibrated camera and its laser planes, and the file that holds them."""
 
+import json
 import math
 import os
 from pathlib import Path
 from typing import Literal, Self
 
-import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from flawline.model.errors import InputError
 from flawline.model.files import read_toml
@@ -41,6 +41,16 @@ class Camera(Table):
             raise ValueError("it must have 4, 5 or 8 terms, in OpenCV's order")
         return terms
 
+    @model_validator(mode="after")
+    def _is_in_pixels(self) -> Self:
+        (fx, _, cx), (_, fy, cy), _ = self.matrix
+        if min(fx, fy) < 0.1 * max(self.size_px):
+            raise ValueError("the focal lengths in the matrix must be in pixels, not mm")
+        r2 = (cx / fx) ** 2 + (cy / fy) ** 2
+        if self.distortion and len(self.distortion) < 8 and abs(self.distortion[0]) * r2 > 1.5:
+            raise ValueError("the first distortion term is too large for any lens")
+        return self
+
 
 class Laser(Table):
     colour: Colour
@@ -51,10 +61,11 @@ class Laser(Table):
     @classmethod
     def _give_depth(cls, planes: dict[Stripe, tuple[float, ...]]) -> dict[Stripe, tuple[float, ...]]:
         for name, (*normal, offset) in planes.items():
-            if not any(normal) or abs(offset) < 1e-3 * math.hypot(*normal):
-                raise ValueError(
-                    f"the {name} plane has no direction or passes through the camera, so it gives no depth"
-                )
+            if not any(normal) or abs(offset) < math.hypot(*normal):
+                raise ValueError(f"the {name} plane is within 1 mm of the camera, so it gives no depth; d is in mm")
+        across = {name: abs(plane[1]) - abs(plane[0]) for name, plane in planes.items()}
+        if len(planes) == 2 and across["horizontal"] < 0 < across["vertical"]:
+            raise ValueError("the two planes look swapped: the horizontal stripe's has the larger b")
         return planes
 
 
@@ -84,4 +95,8 @@ class Rig(Table):
             raise InputError(f"{given} is not a rig. {'; '.join(causes)}.") from error
 
     def save(self, path: Path) -> None:
-        path.write_text(tomli_w.dumps(self.model_dump(exclude_none=True)), encoding="utf-8")
+        tables = self.model_dump(exclude_none=True)
+        planes, lines = tables["laser"].pop("planes"), [f"format = {tables.pop('format')}"]
+        for name, table in (tables | {"laser.planes": planes}).items():
+            lines += ["", f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -9,11 +9,11 @@ from flawline.weld.ridges import HEIGHT, PLACE, WIDTH, best_path, find_ridges, g
 from flawline.weld.rig import Colour
 
 # Colour and brightness together: video halves the colour's resolution, and sunlight is bright too.
-# The red mix also takes rust to about the level of bare steel.
+# The red mix also takes rust to about the level of bare steel, and the blue one does that for red given as BGR.
 MIXES = {
     "red": np.array([1.0, -0.85, 0.45]),
     "green": np.array([-0.55, 1.0, 0.0]),
-    "blue": np.array([0.0, -0.55, 1.0]),
+    "blue": np.array([0.45, -0.85, 1.0]),
     "mono": np.array([1.0, 1.0, 1.0]) / 3,
 }
 WIDTH_GUESSES = (0.005, 0.016)  # of the frame's longer side
@@ -127,5 +127,5 @@ def is_second_stripe(weaker: Found, stronger: Found) -> bool:
         alike
         and alike_in_tint(weaker.tint, stronger.tint, 36)
         and on_it.mean() < 0.3
-        and weaker.score > 0.2 * stronger.score
+        and weaker.likeness > 0.15 * stronger.likeness
     )

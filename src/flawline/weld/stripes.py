@@ -137,6 +137,9 @@ class StripeFinder:
                     tries.append((found, axis))
             if needs_tint and any(found.score > PLAIN_SCORE for found, _ in tries):
                 break
+        if colourful and "blue" not in colours and any(colour_of(found.tint) == "blue" for found, _ in tries):
+            self._colours = ["blue", "mono"]  # the frames are BGR
+            return self._acquire(frame)
         if not tries:
             return
         best, axis = max(tries, key=lambda each: each[0].likeness)

@@ -15,12 +15,14 @@ class StripeTally:
         self.name, self.seen, self.states = name, 0, Counter[str]()
         self.lost: list[Stretch] = []
         self._sizes = {size: [0.0, math.inf, -math.inf] for size in SIZES}
-        self._frames = self._lost_since = self._dark = 0
+        self.longest_run = self._run = self._frames = self._lost_since = self._dark = 0
 
     def add(self, weld: Weld, seen: bool) -> None:
         self.seen += seen
         self.states[weld.state] += 1
         if weld.state == "measured":
+            self._run = 1 + self._run * (self._lost_since == self._frames)
+            self.longest_run = max(self.longest_run, self._run)
             self.end_stretch()
             self._lost_since = self._frames + 1
             for size, tally in self._sizes.items():
@@ -47,7 +49,13 @@ class StripeTally:
             for size, (total, least, most) in self._sizes.items()
             if least <= most
         }
-        return StripeSummary(seen=self.seen, measured=measured, predicted=self.states["predicted"], sizes=sizes)
+        return StripeSummary(
+            longest_run=self.longest_run,
+            seen=self.seen,
+            measured=measured,
+            predicted=self.states["predicted"],
+            sizes=sizes,
+        )
 
 
 class Tally:

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from flawline.model.arrays import Array
+from flawline.model.kernels import kernel
 from flawline.weld import columns as c
-from flawline.weld.kernels import kernel
 
 NONE, HELD, FIRST_CANDIDATE = 0, 1, 2
 STATES = FIRST_CANDIDATE + c.MOST_CANDIDATES
@@ -77,9 +77,11 @@ def advance(
         for index in range(len(rows)):
             row = now[FIRST_CANDIDATE + index]
             cost = _move_cost(last, row, dt_s, shift, gated)
-            if last[SCORE] - (cost if gated else min(cost, JUMP_COST)) > row[SCORE]:
-                jumps = cost > JUMP_COST and not gated
-                row[SCORE], row[BACK], row[STARTS] = last[SCORE] - (JUMP_COST if jumps else cost), earlier, jumps
+            # The scene may jump, but a weld that jumps to another size is more likely a misreading.
+            leap = math.inf if gated else JUMP_COST + 5 * abs(math.log((row[c.B] - row[c.A]) / (last[c.B] - last[c.A])))
+            if last[SCORE] - min(cost, leap) > row[SCORE]:
+                jumps = cost > leap
+                row[SCORE], row[BACK], row[STARTS] = last[SCORE] - min(cost, leap), earlier, jumps
                 travelled = (row[c.A] + row[c.B] - last[c.A] - last[c.B]) / 2 - shift
                 row[SPEED] = (
                     0 if jumps else last[SPEED] + 0.3 * (travelled - last[SPEED] * dt_s) / (dt_s + last[HELD_S])

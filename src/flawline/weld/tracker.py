@@ -45,7 +45,7 @@ class Tracker:
         """Read one frame.
 
         Args:
-            frame: Grey or RGB. OpenCV's own frames are BGR.
+            frame: Grey or RGB. A red laser is also recognised in OpenCV's BGR.
             time_s: When it was taken. Without it, frames are taken to be 1/20 s apart.
             shift_px: How far the robot's known motion has moved the plate in x and y since the last frame.
 

@@ -150,6 +150,9 @@ def calibrate(
             off = np.median(np.abs(plane.distances(lines[index])))
             some[index].left_out = f"its {name} stripe is {off:.1f} mm off the others' plane. Did the board move?"
 
+    if unlit := [picture.path.name for picture in pictures if not picture.stripes and not picture.left_out]:
+        warnings.append(f"No stripe was found in these, which fixed the camera only: {', '.join(unlit)}.")
+
     found = Counter(picture.colour for picture in lit[0] + lit[1] if not picture.left_out).most_common(1)
     rig = {
         "camera": {

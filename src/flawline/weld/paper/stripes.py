@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from flawline.model.arrays import Array
-from flawline.weld.kernels import kernel
+from flawline.model.kernels import kernel
 from flawline.weld.profile import Profile
 
 CHANNELS = {"red": 0, "green": 1, "blue": 2}

@@ -1,4 +1,4 @@
-"""How the weld's inner loops are compiled.
+"""How the inner loops are compiled.
 
 Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file.
 """

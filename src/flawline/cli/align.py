@@ -1,0 +1,50 @@
+from pathlib import Path
+
+from flawline.cli.terminal import out, say
+from flawline.connector.recipe import ConnectorRecipe
+from flawline.connector.record import ConnectorRecord
+
+WAYS = ("right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right")
+GOOD_CENTRING, GOOD_TILT_DEG = 0.15, 3.0
+
+
+def describe(record: ConnectorRecord) -> str:
+    placed = record.alignment
+    focus = f"blur {placed.blur:.3f}"
+    if placed.centring is None or placed.tilt_deg is None:
+        return f"{focus} | {record.reasons[0]}"
+
+    def towards(degrees: float | None, good: bool) -> str:
+        return "good" if good else f"TOO FAR towards the {WAYS[round((degrees or 0) / 45) % 8]}"
+
+    centring = towards(placed.centring_towards_deg, placed.centring <= GOOD_CENTRING)
+    tilt = towards(placed.tilt_towards_deg, placed.tilt_deg <= GOOD_TILT_DEG)
+    return f"{focus} | lens {placed.centring:.2f} off the axis, {centring} | tilt {placed.tilt_deg:.1f}°, {tilt}"
+
+
+def align(source: str, /, *, recipe: Path | None = None) -> None:
+    """Show focus, centring and tilt while you align the endoscope. Ctrl-C ends it.
+
+    Args:
+        source: A camera's number, such as 0; or a video, a picture or a folder of them.
+        recipe: The part's recipe, for its field of view and its limits.
+    """
+    from contextlib import suppress
+
+    from rich.live import Live
+    from rich.text import Text
+
+    from flawline.connector.api import inspect
+    from flawline.sources.camera import camera_frames
+    from flawline.sources.frames import file_frames
+    from flawline.sources.parts import Part
+
+    chosen, is_camera = ConnectorRecipe.load(recipe), source.isdecimal() and not Path(source).exists()
+    frames = camera_frames(int(source)) if is_camera else file_frames(Part((Path(source),)).files())
+    with Live(console=out) as live, suppress(KeyboardInterrupt):
+        for frame in frames:
+            line = describe(inspect(frame.image, recipe=chosen))
+            if is_camera and out.is_terminal:
+                live.update(Text(line))
+            else:
+                say(f"{frame.name}: {line}")

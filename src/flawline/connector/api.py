@@ -1,0 +1,67 @@
+"""`flawline.connector.inspect`."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from flawline.connector.pipeline import examine
+from flawline.connector.recipe import ConnectorRecipe
+from flawline.connector.record import ConnectorRecord
+from flawline.model.arrays import Array
+from flawline.model.errors import InputError
+from flawline.model.recipe import Method, RecipeLike
+from flawline.model.work import Work
+from flawline.sources.frames import PathLike
+from flawline.sources.images import checked, read_pages
+from flawline.sources.parts import Part, printable
+
+Show = Callable[[Array, dict[str, Array]], None]
+
+
+def _read(path: Path) -> Array:
+    if not path.is_file():
+        raise InputError(f"{path} {'is a folder without images' if path.is_dir() else 'does not exist'}.")
+    if len(pages := read_pages(path)) > 1:
+        raise InputError(f"{path} holds {len(pages)} pictures, and a connector is one.")
+    return checked(str(path), pages[0])
+
+
+def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> ConnectorRecord:
+    started = time.perf_counter()
+    image = _read(given.source) if isinstance(given, Part) else checked("The picture", given)
+    findings, stages = examine(image, recipe)
+    show(image, stages)
+    return ConnectorRecord(
+        **findings,
+        part=given.name if isinstance(given, Part) else "array",
+        source=printable(given.source) if isinstance(given, Part) else "array",
+        recipe=recipe.model_dump(mode="json"),
+        input_sha256=hashlib.sha256(image.data).hexdigest(),
+        seconds=round(time.perf_counter() - started, 4),
+    )
+
+
+def inspect_part(part: Part, recipe: ConnectorRecipe, work: Work, show: Show) -> ConnectorRecord:
+    return _inspect(part, recipe, show)
+
+
+def inspect(
+    source: PathLike | Array, *, recipe: RecipeLike = None, method: Method | None = None, **settings: object
+) -> ConnectorRecord:
+    """Trace the wires of one socket and judge it. Nothing is written.
+
+    Args:
+        source: One image file, or a grey or RGB array.
+        recipe: A TOML file, a dictionary or a ConnectorRecipe.
+        method: "paper" runs every stage as published.
+        settings: Any key of the recipe, such as wires=6, over the recipe's own value.
+
+    Raises:
+        InputError: The source cannot be read, or a setting is wrong.
+    """
+    given = Part((Path(source),)) if isinstance(source, str | os.PathLike) else source
+    if isinstance(given, Part) and given.source.is_dir():
+        raise InputError(f"{source} is a folder, and a connector is one image. Inspect its images one by one.")
+    return _inspect(given, ConnectorRecipe.load(recipe, method=method, **settings), lambda image, stages: None)

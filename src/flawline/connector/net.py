@@ -1,0 +1,138 @@
+"""The default tracing stage: a small net, trained on simulated sockets, marks the wires for the tracer."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from flawline.connector.channels import AXIS, BODY, DISPLACED_AXIS, DISPLACED_BODY, FLOOR, RING_PX, SIDE, net_input
+from flawline.connector.curves import even_steps, smooth, tangents
+from flawline.connector.recipe import ConnectorRecipe
+from flawline.connector.record import State
+from flawline.connector.ring import Circle, look_up
+from flawline.connector.tracer import cross_sections, outline, trace
+from flawline.connector.wires import Trace, Traced
+from flawline.model.arrays import Array
+from flawline.model.nets import forward
+
+SHIPPED_NET = Path(__file__).parent / "models" / "wires.onnx"
+MIDDLE = (SIDE - 1) / 2 * (1 + 1j)
+STEP_PX = 1.5
+START = 0.93  # radii: endpoints are looked for here, where even a stub shows
+SURE_START, DOUBTFUL_START = 0.5, 0.2
+LONGEST_GAP = 9  # steps
+FADING_PX = 6.0
+STRAY_PX = 25  # of wire that belongs to no traced one
+
+
+def mark(crop: Array) -> Array:
+    """(5, SIDE, SIDE), from 0 to 1."""
+    (cells,) = forward(SHIPPED_NET, net_input(crop), ["maps"])
+    logits = cells.reshape(-1, 2, 2, *cells.shape[1:]).transpose(0, 3, 1, 4, 2).reshape(-1, SIDE, SIDE)
+    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -30))))
+
+
+def _floor(marks: Array) -> Circle | None:
+    moments = cv2.moments(np.where(marks > 0.1, marks, np.float32(0)))
+    if marks.max() < 0.5 or moments["m00"] < 20:
+        return None
+    return Circle(complex(moments["m10"], moments["m01"]) / moments["m00"], float(np.sqrt(moments["m00"] / np.pi)))
+
+
+def _endpoints(axes: Array) -> list[tuple[complex, float]]:
+    """The direction from the centre of each peak round the ring, and its height."""
+    rays = np.exp(2j * np.pi * np.arange(360) / 360)
+    level = look_up(axes, MIDDLE + RING_PX * np.outer([START - 0.04, START, START + 0.04], rays)).mean(axis=0)
+    highest = np.lib.stride_tricks.sliding_window_view(np.pad(level, 6, "wrap"), 13).argmax(axis=1) == 6
+    return [(complex(rays[i]), float(level[i])) for i in np.flatnonzero(highest & (level > DOUBTFUL_START))]
+
+
+def _longest_run(flags: Array) -> int:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return int((edges[1::2] - edges[::2]).max(initial=0))
+
+
+def _support(body: Array, line: Array) -> Array:
+    """The evidence along a line, which may run a pixel beside a thin wire."""
+    beside = 1j * tangents(line)
+    return np.asarray(look_up(body, line + np.outer([-1, 0, 1], beside)).max(axis=0))
+
+
+def _is_displaced(maps: Array, start: complex, ray: complex, floor: Circle) -> bool:
+    """It is if most of it looks so: its start need not show it."""
+    path, _ = trace(maps[AXIS] + maps[DISPLACED_AXIS], start, -STEP_PX * ray, 30, 0.25, 1.0, floor.centre, floor.radius)
+    return bool(look_up(maps[DISPLACED_BODY] - maps[BODY], path[len(path) // 3 :]).mean() > 0)
+
+
+def _follow(maps: Array, covered: Array | None, ray: complex, floor: Circle, recipe: ConnectorRecipe) -> Trace:
+    """`covered` is where a displaced wire hides the others, if there is one."""
+    start = MIDDLE + START * RING_PX * ray
+    displaced = covered is not None and _is_displaced(maps, start, ray, floor)
+    body, axis = maps[DISPLACED_BODY : DISPLACED_AXIS + 1] if displaced else maps[BODY : AXIS + 1]
+    if displaced:
+        near = np.abs(np.arange(SIDE) + 1j * np.arange(SIDE)[:, None] - start) < 0.35 * RING_PX
+        body, axis = body + near * maps[BODY], axis + near * maps[AXIS]
+    evidence = cv2.addWeighted(axis, 0.75, body, 0.25, 0)
+    path, arrived = trace(
+        evidence, start, -STEP_PX * ray, 110, 0.25, 1.0, floor.centre, (floor.radius + 1.5) * (not displaced)
+    )
+    hidden = None if displaced else covered
+    shown = body if hidden is None else np.maximum(body, hidden)
+    empty = np.convolve(look_up(shown, path) < 0.2, np.ones(LONGEST_GAP), "valid") == LONGEST_GAP
+    if empty.any() and len(path) > LONGEST_GAP:  # what lies beyond so long a gap is another wire
+        path, arrived = path[: max(int(empty.argmax()), 1)], False
+    path = np.append(start + STEP_PX * ray * np.arange(3, 0, -1), path)
+    middles, halves = cross_sections(body, smooth(path, 3.0), 0.2 * RING_PX)
+    skeleton, seen = smooth(middles, 3.0), (halves > 0) & (hidden is None or look_up(hidden, path) < 0.5)
+    halves = np.interp(np.arange(len(halves)), np.flatnonzero(seen), halves[seen]) if seen.any() else halves + 1
+
+    # Near the floor a wire that has thinned to a few pixels fades into it, and its last steps prove nothing.
+    from_floor = np.abs(skeleton - floor.centre) - floor.radius
+    is_thin = halves[(from_floor > FADING_PX) & (from_floor < 2 * FADING_PX)].max(initial=0) < 0.5 * halves[:8].mean()
+    fading = FADING_PX if is_thin else FADING_PX / 2
+    support = _support(shown, skeleton)[(from_floor > fading) & (np.arange(len(skeleton)) > 2)]
+    short = 0.0 if arrived else max(from_floor[-1] - fading, 0.0)
+    weakest = float(support.min(initial=1.0))
+    if short:
+        onwards = np.exp(1j * np.angle(floor.centre - skeleton[-1])) * np.linspace(0, short + STEP_PX, 8)
+        weakest = min(weakest, float(_support(shown, skeleton[-1] + onwards).min()))
+    unsupported = max(_longest_run(support < 0.5) * STEP_PX, short) / RING_PX
+    if short and not displaced:  # a broken end is round, and its middle is a half width back
+        ends = np.abs(skeleton - skeleton[-1])
+        halves = np.minimum(halves, np.maximum(ends + 0.6 * halves.max() * (ends < halves), halves * (ends >= halves)))
+    state: State = "displaced" if displaced else "broken" if weakest < recipe.broken_support else "intact"
+    contour = outline(skeleton, halves)
+    skeleton, halves = even_steps(skeleton, STEP_PX, halves)
+    evidence_of_wire = (0.0, None) if displaced else (unsupported, weakest)
+    return Trace(
+        (skeleton - MIDDLE) / RING_PX, halves / RING_PX, (contour - MIDDLE) / RING_PX, state, *evidence_of_wire
+    )
+
+
+def trace_by_net(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Traced:
+    maps = mark(ring.crop(image, SIDE, RING_PX))
+    stages = {"wires": maps[BODY] + maps[DISPLACED_BODY], "their axes": maps[AXIS] + maps[DISPLACED_AXIS]}
+    if (floor := _floor(maps[FLOOR])) is None:
+        return Traced([], None, ["The floor of the bore cannot be seen. Is the whole ring in view?"], stages)
+    endpoints = _endpoints(stages["their axes"])
+    covered = cv2.dilate(maps[DISPLACED_BODY], np.ones((7, 7), np.uint8)) if maps[DISPLACED_BODY].max() > 0.2 else None
+    wires = [_follow(maps, covered, ray, floor, recipe) for ray, level in endpoints if level >= SURE_START]
+    doubts = []
+
+    unexplained = (stages["wires"] > 0.5).astype(np.uint8)
+    for wire in wires:
+        points = np.round(np.column_stack([wire.contour.real, wire.contour.imag]) * RING_PX + MIDDLE.real).astype(
+            np.int32
+        )
+        cv2.polylines(cv2.fillPoly(unexplained, [points], (0,)), [points], True, (0,), 5)
+    inside = cv2.circle(np.zeros_like(unexplained), (SIDE // 2, SIDE // 2), int(0.85 * RING_PX), (1,), -1)
+    cv2.circle(inside, (round(floor.centre.real), round(floor.centre.imag)), int(floor.radius + FADING_PX), (0,), -1)
+    if np.count_nonzero(unexplained & inside) > STRAY_PX:
+        doubts.append("There is wire in the bore that does not belong to any wire from the ring.")
+    return Traced(
+        wires,
+        Circle((floor.centre - MIDDLE) / RING_PX, floor.radius / RING_PX),
+        doubts,
+        stages,
+        len(endpoints) - len(wires),
+    )

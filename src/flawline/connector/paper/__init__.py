@@ -1,0 +1,1 @@
+"""The stages of Gong, Su, Xu, Yang, Zhang and Zhang, as published."""

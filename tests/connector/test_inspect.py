@@ -1,0 +1,95 @@
+"""The whole inspection from Python, on simulated sockets."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import flawline
+from flawline.connector import inspect
+from flawline.simulate.lots import sample
+from flawline.simulate.socket import FAULTS
+
+
+@cache
+def socket(fault=None, wires=5, odd_look=False):
+    return sample(11, wires, [fault] if fault else [], design=1, odd_look=odd_look)
+
+
+@pytest.mark.parametrize("odd_look", [False, True], ids=["bright", "dark, thin and curved"])
+@pytest.mark.parametrize("fault", [None, *FAULTS])
+def test_each_fault_is_named(fault, odd_look):
+    image, truth = socket(fault, odd_look=odd_look)
+    record = inspect(image)
+    assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
+
+
+@pytest.mark.parametrize("wires", [4, 8])
+def test_rings_and_wires_lie_on_the_truth(wires):
+    image, truth = socket(wires=wires)
+    record, radius = inspect(image, wires=wires), truth["ring"]["radius_px"]
+    assert record.verdict == "accept"
+    assert record.ring.model_dump() == pytest.approx(truth["ring"], abs=0.025 * radius)
+    assert record.inner_ring.model_dump() == pytest.approx(truth["floor"], abs=0.025 * radius)
+    lines = np.concatenate([wire["pieces"][0]["skeleton_px"] for wire in truth["wires"]]) @ [1, 1j]
+    for wire in record.wires:
+        assert np.abs((np.array(wire.skeleton_px) @ [1, 1j])[:, None] - lines).min(axis=1).mean() < 0.015 * radius
+        contour = np.array(wire.contour_px, np.float32)
+        assert all(cv2.pointPolygonTest(contour, point, False) > 0 for point in wire.skeleton_px[:-2])
+    floor, ring = (complex(truth[name]["x_px"], truth[name]["y_px"]) for name in ("floor", "ring"))
+    true_offset = abs(floor - ring) / radius / (1 - truth["floor"]["radius_px"] / truth["mouth"]["radius_px"])
+    assert record.alignment.centring == pytest.approx(true_offset, abs=0.03)
+
+
+@given(st.sampled_from([None, "lacking", "stub", "bent"]), st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
+def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, flip, degrees, zoom):
+    image, truth = socket(fault)
+    side = int(3.2 * truth["ring"]["radius_px"] * zoom)
+    move = cv2.getRotationMatrix2D((truth["ring"]["x_px"], truth["ring"]["y_px"]), degrees, zoom)
+    move[:, 2] += side / 2 - np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]])
+    moved = cv2.warpAffine(image, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    record = inspect(moved[::-1] if flip else moved)
+    assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda x: cv2.cvtColor(x, cv2.COLOR_RGB2GRAY), lambda x: x.astype(np.uint16) * 16, lambda x: x / 255],
+    ids=["grey", "12 bits", "float"],
+)
+def test_how_a_picture_is_stored_does_not_matter(change):
+    assert [inspect(change(socket(fault)[0])).verdict for fault in (None, "stub")] == ["accept", "reject"]
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda image: 0 * image, "No socket"),
+        (lambda image: np.random.default_rng(0).integers(0, 200, image.shape, np.uint8), "No socket"),
+        (lambda image: cv2.GaussianBlur(image, (0, 0), len(image) / 45), "out of focus"),
+        (lambda image: cv2.blur(image, (len(image) // 18, 1)), "smeared"),
+        (lambda image: cv2.multiply(image, (12, 12, 12, 0)), "Glare"),
+        (lambda image: image[:, int(0.4 * image.shape[1]) :], "view"),
+        (lambda image: image[:1, :1], "No socket"),
+    ],
+)
+def test_a_picture_that_cannot_be_judged_gives_review(spoil, cause, method):
+    record = inspect(spoil(socket()[0]), method=method)
+    assert (record.verdict, record.ring, record.wires) == ("review", None, [])
+    assert cause in record.reasons[0]
+
+
+def test_a_wire_past_a_taught_limit_gives_review():
+    record = inspect(socket()[0], width=(0.3, 0.4))
+    assert record.verdict == "review"
+    assert all(wire.margins["width"] < 0 for wire in record.wires)
+
+
+def test_bad_input_raises(tmp_path):
+    for source, message in ((tmp_path, "is a folder"), ("none.png", "does not exist"), (None, "not a grey or RGB")):
+        with pytest.raises(flawline.InputError, match=message):
+            inspect(source)
