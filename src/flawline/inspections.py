@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flawline.casting import CastingRecipe, CastingRecord
 from flawline.connector import ConnectorRecipe, ConnectorRecord
+from flawline.model.evidence import Evidence
 from flawline.model.recipe import Recipe
 from flawline.model.record import Record
 from flawline.model.work import Work
@@ -22,9 +23,8 @@ class Inspection:
     """Loaded only when it runs: each inspection's libraries would slow the others' start."""
     parts: Callable[[Sequence[Path]], list[Part]] = find_parts
 
-    def run(self, part: Part, recipe: Recipe, work: Work, show: Callable[..., None]) -> Record:
-        """`show` gets the evidence that the report is drawn from, as it comes."""
-        record: Record = import_module(self.module).inspect_part(part, recipe, work, show)
+    def run(self, part: Part, recipe: Recipe, work: Work, evidence: Evidence, **extras: object) -> Record:
+        record: Record = import_module(self.module).inspect_part(part, recipe, work, evidence, **extras)
         return record
 
 

@@ -1,7 +1,7 @@
 """Inspect parts one after another, and go on after a bad one."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from flawline.model.verdict import Verdict
 from flawline.model.work import Work
 from flawline.outputs.folder import OutputFolder
 from flawline.report.pages import Entry, pictures_for, write_part_page, write_run_page
+from flawline.sources.address import without_secrets
 from flawline.sources.parts import Part, printable
 
 
@@ -20,25 +21,26 @@ class Job(NamedTuple):
     inspection: str
     part: Part
     recipe: Recipe
+    extras: Mapping[str, object] = {}
 
 
 def _inspect(job: Job, folder: OutputFolder, work: Work) -> Record:
-    name, part, recipe = job
+    name, part, recipe, extras = job
     inspection, started = INSPECTIONS[name], time.perf_counter()
     own = folder.next_part(part.name)
     files = {"report": own / "report.html"}
     pictures = pictures_for(name, own, recipe, work)
     try:
         with closing(pictures):
-            record = inspection.run(part, recipe, work, pictures.add)
+            record = inspection.run(part, recipe, work, pictures, **extras)
     except Exception as error:  # even a fault of ours costs only this part
-        reason = str(error) if isinstance(error, InputError) else f"{part.source} could not be inspected: {error!r}"
+        reason = str(error) if isinstance(error, InputError) else f"{part.shown} could not be inspected: {error!r}"
         record = inspection.record(
             inspection=name,
             part=part.name,
-            source=printable(part.source),
+            source=part.shown,
             verdict=Verdict.ERROR,
-            reasons=[printable(reason)],
+            reasons=[printable(without_secrets(reason) if part.address else reason)],
             recipe=recipe.model_dump(mode="json"),
             seconds=round(time.perf_counter() - started, 3),
         )

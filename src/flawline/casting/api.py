@@ -1,27 +1,42 @@
 """`flawline.casting.inspect`."""
 
 import time
-from collections.abc import Callable
 
 import cv2
 
 from flawline.casting.pipeline import examine
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord
+from flawline.model.errors import InputError
+from flawline.model.evidence import Evidence
 from flawline.model.recipe import Method, RecipeLike
 from flawline.model.work import Work, threads
 from flawline.sources.frames import Source, part_or_arrays
-from flawline.sources.parts import Part, printable
+from flawline.sources.parts import Part
 from flawline.sources.views import Views, read_views, views_from_arrays
 
 
+def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:
+    """What the recipe leaves open comes from the files' headers."""
+    told = views.technique
+    chosen = recipe.model_copy(
+        update={"mm_per_px": recipe.mm_per_px or told.mm_per_px, "voids": recipe.voids or told.voids}
+    )
+    if chosen.needs_scale() and not chosen.mm_per_px:
+        raise InputError("A limit in mm needs a scale. Give --mm-per-px, or DICOM files with a pixel spacing.")
+    return chosen
+
+
 def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, started: float) -> CastingRecord:
-    findings = examine(views.images, recipe, work)
+    chosen = with_technique(recipe, views)
+    findings = examine(views.images, chosen, work)
     findings["warnings"] = findings.get("warnings", []) + (part.warnings() if part else [])
     return CastingRecord(
         **findings,
         part=part.name if part else "arrays",
-        source=printable(part.source) if part else "arrays",
+        source=part.shown if part else "arrays",
+        identity=views.technique.identity,
+        mm_per_px=chosen.mm_per_px,
         view_names=views.names,
         size_px=views.images[0].shape[1::-1],
         recipe=recipe.model_dump(mode="json"),
@@ -30,9 +45,9 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, 
     )
 
 
-def inspect_part(part: Part, recipe: CastingRecipe, work: Work, show: Callable[[Views], None]) -> CastingRecord:
+def inspect_part(part: Part, recipe: CastingRecipe, work: Work, evidence: Evidence) -> CastingRecord:
     started = time.perf_counter()
-    show(views := read_views(part))
+    evidence.add(views := read_views(part))
     return _record(views, part, recipe, work, started)
 
 
@@ -47,7 +62,7 @@ def inspect(
     """Inspect one casting. Nothing is written.
 
     Args:
-        source: A folder of views, a multi-page TIFF, a video, a list of image files, or grey or RGB arrays.
+        source: A folder of views, a multi-frame file, a video, a list of image files, or grey or RGB arrays.
         recipe: A TOML file, a dictionary or a CastingRecipe.
         method: "paper" runs every stage as published.
         jobs: Threads to use; by default as many as OpenCV does.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flawline.casting.record import KINDS
 from flawline.model.arrays import Array
 
 
@@ -14,11 +15,11 @@ class Candidates:
     half_sizes: Array
     """(n, 2) half the width and half the height, in px."""
     features: Array
-    """(n, features): the paper's region features, or the net's logit alone."""
+    """(n, features): the paper's region features, or the net's logit and then one for each kind."""
 
     @classmethod
     def none(cls) -> "Candidates":
-        return cls(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros((0, 1)))
+        return cls(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros((0, 1 + len(KINDS))))
 
     def __len__(self) -> int:
         return len(self.points)

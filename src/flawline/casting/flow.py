@@ -15,6 +15,7 @@ from flawline.model.work import Work
 GOOD_MATCH = 0.85  # correlation of two aligned views above which no other start is tried
 LEAST_MATCH = 0.5  # below this the motion is unknown
 LEAST_CLOSING_MATCH = 0.75
+RUN = 12  # steps that one thread aligns in turn
 GRID = 4  # thumbnail pixels between control points
 
 
@@ -31,10 +32,15 @@ class Alignment:
     match: float
 
 
-def texture(thumbnail: Array, live: Array) -> Texture:
+def _texture(thumbnail: Array, live: Array) -> Texture:
     band = blur(thumbnail, 0.8) - blur(thumbnail, 3.0)
     floor = max(2 * noise_level(thumbnail), 0.002)
     return Texture(band / np.sqrt(blur(band * band, 4.0) + floor**2) * live * 0.6, live)
+
+
+def textures_of(thumbnails: list[Array], live: Array) -> list[Texture]:
+    inside = blur(cv2.erode(live.astype(np.float32), np.ones((9, 9), np.uint8)), 1.0)
+    return [_texture(thumbnail, inside) for thumbnail in thumbnails]
 
 
 def _pull(image: Array, homography: Array) -> Array:
@@ -50,9 +56,9 @@ def _correlation(a: Array, b: Array) -> float:
     return float((a * b).sum() / (cv2.norm(a) * cv2.norm(b) + 1e-6))
 
 
-def _flow(a: Array, b: Array, finest_scale: int) -> Array:
+def _flow(a: Array, b: Array) -> Array:
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    dis.setFinestScale(finest_scale)
+    dis.setFinestScale(1)
     dis.setVariationalRefinementIterations(2)
     first, second = (cv2.convertScaleAbs(np.clip(each, -1, 1), alpha=127, beta=128) for each in (a, b))
     return dis.calc(first, second, None)  # type: ignore[call-overload,no-any-return,unused-ignore]
@@ -79,7 +85,7 @@ def refine(first: Texture, second: Texture, start: Array) -> Alignment:
     a, b = _overlap(first, second, start)
     best = Alignment(start, _correlation(a, b))
     for _ in range(3):
-        source, target = _control_points(a, _flow(a, b, 1), best.homography)
+        source, target = _control_points(a, _flow(a, b), best.homography)
         if len(source) < 12:
             break
         homography, _ = cv2.findHomography(source, target, cv2.USAC_MAGSAC, 2.0, maxIters=150)
@@ -123,7 +129,7 @@ def _improve(first: Texture, second: Texture, best: Alignment, starts: Iterator[
 def _finish(first: Texture, second: Texture, homography: Array, zoom: Array) -> tuple[Step | None, float]:
     """Add the parallax, and go from a thumbnail's pixels to a view's."""
     a, b = _overlap(first, second, homography)
-    flow = _flow(a, b, 0)
+    flow = _flow(a, b)
     grid = np.moveaxis(np.indices(a.shape, np.float32)[::-1], 0, 2)
     b = cv2.remap(b, grid + flow, None, cv2.INTER_LINEAR)  # type: ignore[call-overload,unused-ignore]
     # Flow means nothing on a smooth wall: there it fades to that of the structure nearby, then to none.
@@ -142,10 +148,18 @@ def motion_by_flow(views: list[Array], exposure: Exposure, work: Work) -> Motion
     count = len(views)
     if count == 1 or min(exposure.live.shape) < 24:
         return [None] * count
-    live = blur(cv2.erode(exposure.live.astype(np.float32), np.ones((9, 9), np.uint8)), 1.0)
-    textures = [texture(thumbnail, live) for thumbnail in exposure.thumbnails]
+    textures = textures_of(exposure.thumbnails, exposure.live)
     pairs = [(textures[view], textures[(view + 1) % count]) for view in range(count)]
-    rough = work.map("Aligning views", lambda pair: refine(*pair, np.eye(3)), pairs)
+
+    def align(first: int) -> list[Alignment]:
+        """A run of steps. Each starts from the one before, if that fits better than standing still."""
+        run = [refine(*pairs[first], np.eye(3))]
+        for pair in pairs[first + 1 : first + RUN]:
+            fits = [_correlation(*_overlap(*pair, start)) for start in (np.eye(3), run[-1].homography)]
+            run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else np.eye(3)))
+        return run
+
+    rough = [each for run in work.map("Aligning views", align, range(0, count, RUN)) for each in run]
 
     def step(view: int) -> Step | None:
         def starts() -> Iterator[Array]:

@@ -1,6 +1,7 @@
 """What every motion stage yields: how the part moved from one view to the next."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -39,6 +40,8 @@ class Step:
     """A coarse grid, over the first view, of what the homography leaves out."""
     zoom: Array = field(default_factory=lambda: np.ones(2))
     """Pixels to a cell of that grid."""
+    whole_part: bool = True
+    """False if only a few candidates showed the step, so that it holds near them and not for the whole view."""
 
     def on_plane(self, points: Array) -> Array:
         return apply_homography(self.homography, points)
@@ -46,7 +49,12 @@ class Step:
     def transfer(self, points: Array) -> Array:
         return np.asarray(self.on_plane(points) + sample(self.parallax, (points + 0.5) / self.zoom - 0.5))
 
-    @property
+    def transfer_back(self, points: Array) -> Array:
+        inverse = np.linalg.inv(self.homography)
+        guess = apply_homography(inverse, points)
+        return apply_homography(inverse, points - self.transfer(guess) + self.on_plane(guess))
+
+    @cached_property
     def length_px(self) -> float:
         return float(np.median(np.linalg.norm(self.target - self.source, axis=1)))
 

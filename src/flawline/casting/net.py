@@ -24,7 +24,7 @@ COARSEST_PX = 512  # the net runs at half size, then at half of that, until the 
 def run_net(image: Array) -> tuple[Array, float]:
     """The cells, and the logit that the picture is a negative.
 
-    Cells are (5, rows, columns): a flaw's logit, the offset to its centre, and the logs of its half sizes.
+    A cell holds a flaw's logit, the offset to its centre, the logs of its half sizes, and a logit for each kind.
     """
     height, width = image.shape
     padded = cv2.copyMakeBorder(image, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_REPLICATE)
@@ -45,7 +45,7 @@ def peaks(cells: Array) -> Candidates:
     found = cells[:, rows, columns].T.astype(np.float64)
     half_sizes = np.exp(np.clip(found[:, 3:5], 0, 4))
     points = STRIDE * np.column_stack([columns, rows]) + (STRIDE - 1) / 2 + found[:, 1:3] * half_sizes
-    return Candidates(points, half_sizes, found[:, :1])
+    return Candidates(points, half_sizes, np.delete(found, np.s_[1:5], axis=1))
 
 
 def strongest_apart(found: Candidates) -> Candidates:

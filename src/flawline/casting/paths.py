@@ -1,13 +1,17 @@
 """The default tracking stage: link the net's candidates over many views, and weigh each track's evidence."""
 
 import math
+import statistics
+from collections.abc import Callable
 
 import numpy as np
+from scipy.special import expit
 
 from flawline.casting.candidates import Candidates, distances
 from flawline.casting.fixed import find_fixed
 from flawline.casting.motion import Motion, unknown_steps
 from flawline.casting.recipe import CastingRecipe
+from flawline.casting.record import KINDS
 from flawline.casting.tracks import Followed, Node, Track, count_nodes, join
 from flawline.model.words import numbered
 
@@ -24,6 +28,9 @@ STILL_BONUS = -1.5
 BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
 UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
+REGULAR_BONUS, NOVEL_BONUS = -30.0, 0.5  # where the taught examples have the same, and where they have nothing
+ASKED_SIGHTINGS = 5
+IsRegular = Callable[[Node], bool | None]
 
 
 def links(found: list[Candidates], motion: Motion, longer_side_px: int) -> list[tuple[Node, Node]]:
@@ -43,7 +50,7 @@ def links(found: list[Candidates], motion: Motion, longer_side_px: int) -> list[
             slack = np.hypot(
                 SLACK * longer_side_px + SLACK_BY_TRAVEL * travel, SLACK_BY_SIZE * (sizes + other_sizes) / 2
             )
-            weaker = np.minimum(np.minimum(here.features, there.features.T), 3.0)
+            weaker = np.minimum(np.minimum(here.features[:, :1], there.features[:, 0]), 3.0)
             unlike = np.log(sizes / other_sizes) ** 2
             gain = weaker + 4.5 - (miss / slack) ** 2 / 2 - SKIP_COST * (gap - 1) - 2 * unlike
             plausible = np.argwhere((gain > 0) & (miss < GATE * slack))
@@ -67,8 +74,17 @@ def evidence(logits: list[float], checkable: bool) -> float:
 
 def _trim(nodes: list[Node], logits: list[float]) -> list[Node]:
     """Without the weak sightings that a track picks up by chance after its flaw has gone."""
-    firm = [view for (view, _), logit in zip(nodes, logits, strict=True) if logit >= min(np.median(logits), FIRM_LOGIT)]
-    return [(view, index) for view, index in nodes if np.abs(np.subtract(firm, view)).min() <= FILLED_VIEWS]
+    least = min(statistics.median(logits), FIRM_LOGIT)
+    firm = [view for (view, _), logit in zip(nodes, logits, strict=True) if logit >= least]
+    return [(view, index) for view, index in nodes if min(abs(each - view) for each in firm) <= FILLED_VIEWS]
+
+
+def _against_examples(nodes: list[Node], logits: list[float], is_regular: IsRegular) -> float:
+    """What the taught examples add to a track's logit, by the votes of its best sightings."""
+    votes = [is_regular(nodes[index]) for index in np.argsort(logits)[::-1][:ASKED_SIGHTINGS]]
+    if votes.count(True) > len(votes) / 2:
+        return REGULAR_BONUS
+    return NOVEL_BONUS if votes.count(False) > 0.7 * len(votes) else 0.0
 
 
 def _inside(found: list[Candidates], track: Track, other: Track) -> bool:
@@ -85,7 +101,13 @@ def _inside(found: list[Candidates], track: Track, other: Track) -> bool:
     return 2 * int(np.sum(near)) > max(len(near), len(track.nodes) / 2)
 
 
-def follow_paths(found: list[Candidates], motion: Motion, longer_side_px: int, recipe: CastingRecipe) -> Followed:
+def follow_paths(
+    found: list[Candidates],
+    motion: Motion,
+    longer_side_px: int,
+    recipe: CastingRecipe,
+    is_regular: IsRegular | None = None,
+) -> Followed:
     fixed = find_fixed(found, motion, longer_side_px)
     nodes = [(view, int(index)) for view, mask in enumerate(fixed) for index in np.flatnonzero(~mask)]
     linked = [link for link in links(found, motion, longer_side_px) if not any(fixed[v][i] for v, i in link)]
@@ -99,7 +121,10 @@ def follow_paths(found: list[Candidates], motion: Motion, longer_side_px: int, r
         places = [found[view].points[index] for view, index in group]
         if not any(plain[view] for view, _ in group) and np.ptp(places, axis=0).max() < 2 * SLACK * longer_side_px:
             logit = min(logit, max(logits) + STILL_BONUS)  # the same pose again shows the same structure again
-        tracks.append(Track(_trim(group, logits), 1 / (1 + math.exp(-logit))))
+        if is_regular and expit(logit + NOVEL_BONUS) >= recipe.review_score:
+            logit += _against_examples(group, logits, is_regular)
+        kinds = expit(logits) @ np.array([found[view].features[index, 1:] for view, index in group])
+        tracks.append(Track(_trim(group, logits), float(expit(logit)), KINDS[kinds.argmax()]))
     seen_again = [track for track in tracks if len(track.nodes) > 1 or track.score >= recipe.review_score]
     strong = sorted((track for track in tracks if track.score >= recipe.review_score), key=lambda track: -track.score)
     distinct: list[Track] = []

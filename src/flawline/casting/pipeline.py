@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from flawline.casting.candidates import Candidates
+from flawline.casting.constellations import mend_motion
 from flawline.casting.exposure import Exposure, measure_exposure
 from flawline.casting.flow import motion_by_flow
 from flawline.casting.judge import doubts_about_views, judge
-from flawline.casting.measure import measure
+from flawline.casting.measure import Seen, measure
 from flawline.casting.motion import Motion
 from flawline.casting.net import SHIPPED_NET, find_by_net, looks_negative
 from flawline.casting.paper.block import SHIPPED_BLOCK
@@ -21,9 +22,12 @@ from flawline.casting.paper.triplets import follow_triplets
 from flawline.casting.paths import follow_paths
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Stage
+from flawline.casting.taught import Comparison, Example, load_examples
 from flawline.casting.tracks import Followed
+from flawline.casting.zones import locate, outline
 from flawline.model.arrays import Array
 from flawline.model.verdict import Verdict
+from flawline.model.words import numbered
 from flawline.model.work import Work
 
 
@@ -31,55 +35,73 @@ from flawline.model.work import Work
 class Stages:
     find: Callable[[Array, Exposure], Candidates]
     move: Callable[[list[Array], Exposure, Work], Motion]
-    follow: Callable[[list[Candidates], Motion, int, CastingRecipe], Followed]
+    mend: Callable[[list[Candidates], Motion, int], Motion]
+    follow: Callable[..., Followed]
     model: Path
 
 
 METHODS = {
-    "default": Stages(find_by_net, motion_by_flow, follow_paths, SHIPPED_NET),
-    "paper": Stages(find_regions, motion_by_outlines, follow_triplets, SHIPPED_BLOCK),
+    "default": Stages(find_by_net, motion_by_flow, mend_motion, follow_paths, SHIPPED_NET),
+    "paper": Stages(
+        find_regions, motion_by_outlines, lambda found, motion, side: motion, follow_triplets, SHIPPED_BLOCK
+    ),
 }
 
 
-def observe(views: list[Array], exposure: Exposure, stages: Stages, work: Work) -> tuple[list[Candidates], Motion]:
+def observe(views: list[Array], exposure: Exposure, stages: Stages, work: Work) -> Seen:
     """All that is read from the pixels. A view that cannot be inspected has no candidates."""
 
     def find(view: int) -> Candidates:
         return Candidates.none() if exposure.faults[view] else stages.find(views[view], exposure)
 
-    return work.map("Finding candidates", find, range(len(views))), stages.move(views, exposure, work)
+    found = work.map("Finding candidates", find, range(len(views)))
+    return Seen(views, exposure, found, stages.mend(found, stages.move(views, exposure, work), max(exposure.size)))
+
+
+def why_unjudgeable(views: list[Array], exposure: Exposure, recipe: CastingRecipe) -> list[str]:
+    if all(exposure.faults):
+        return doubts_about_views(exposure, recipe)
+    if looks_negative(views, exposure, stated=recipe.voids is not None):
+        seen = f"contradict voids = '{recipe.voids}'" if recipe.voids else "look like negatives"
+        advice = "Set voids to 'dark' if air is black in them, or to 'bright' if it is white."
+        return [f"The views {seen}. {advice}", *doubts_about_views(exposure, recipe)]
+    return []
+
+
+def decide(seen: Seen, recipe: CastingRecipe, examples: list[Example]) -> dict[str, Any]:
+    exposure, doubts = seen.exposure, doubts_about_views(seen.exposure, recipe)
+    asking = []
+    if examples:
+        comparison = Comparison(seen, examples)
+        doubts, asking = doubts + comparison.doubts(), [comparison.is_regular]
+        if comparison.is_another_part:
+            return {"verdict": Verdict.REVIEW, "reasons": doubts}
+    followed = METHODS[recipe.method].follow(seen.found, seen.motion, max(exposure.size), recipe, *asking)
+    flaws = measure(followed.flaws, seen, recipe.mm_per_px, first_id=1)
+    undecided = measure(followed.undecided, seen, recipe.mm_per_px, first_id=len(flaws) + 1)
+    outlines = [outline(zone, seen, recipe.voids == "dark") for zone in recipe.zones]
+    places = {flaw.id: locate(flaw, outlines, seen) for flaw in flaws + undecided}
+
+    warnings = ["No view from a second pose confirms these flaws."] if flaws and exposure.poses == 1 else []
+    if lost := [number for number, place in places.items() if place.lost]:
+        warnings.append(f"The zones could not be followed to {numbered('flaw', lost)}, so the strictest limits hold.")
+    left = {"Candidates found": sum(map(len, seen.found))} | followed.left
+    counts = pairwise([left["Candidates found"], *left.values()])
+    return judge(flaws, undecided, places, doubts + followed.doubts, exposure, recipe) | {
+        "warnings": warnings + followed.warnings,
+        "full_turn": exposure.poses > 1 and seen.motion[-1] is not None,
+        "stages": [
+            Stage(name=name, removed=was - now, left=now) for name, (was, now) in zip(left, counts, strict=True)
+        ],
+    }
 
 
 def examine(views: list[Array], recipe: CastingRecipe, work: Work) -> dict[str, Any]:
     """The fields of a CastingRecord that come from the pictures."""
-    stages = METHODS[recipe.method]
-    exposure = measure_exposure(views, negative=recipe.voids == "dark")
-    doubts = doubts_about_views(exposure, recipe)
-    if all(exposure.faults):
-        return {"verdict": Verdict.REVIEW, "reasons": doubts}
-    if looks_negative(views, exposure, stated=recipe.voids is not None):
-        seen = f"contradict voids = '{recipe.voids}'" if recipe.voids else "look like negatives"
-        advice = "Set voids to 'dark' if air is black in them, or to 'bright' if it is white."
-        return {"verdict": Verdict.REVIEW, "reasons": [f"The views {seen}. {advice}", *doubts]}
-
-    found, motion = observe(views, exposure, stages, work)
-    followed = stages.follow(found, motion, max(exposure.size), recipe)
-    flaws = measure(followed.flaws, found, exposure.size, recipe.mm_per_px, first_id=1)
-    undecided = measure(followed.undecided, found, exposure.size, recipe.mm_per_px, first_id=len(flaws) + 1)
-    verdict, reasons = judge(flaws, undecided, doubts + followed.doubts, exposure)
-
-    left = {"Candidates found": sum(map(len, found))} | followed.left
-    counts = pairwise([left["Candidates found"], *left.values()])
-    unconfirmed = ["No view from a second pose confirms these flaws."] if flaws and exposure.poses == 1 else []
-    return {
-        "verdict": verdict,
-        "reasons": reasons,
-        "warnings": unconfirmed + followed.warnings,
-        "flaws": flaws,
-        "undecided": undecided,
-        "full_turn": exposure.poses > 1 and motion[-1] is not None,
-        "stages": [
-            Stage(name=name, removed=was - now, left=now) for name, (was, now) in zip(left, counts, strict=True)
-        ],
-        "model_sha256": hashlib.sha256((recipe.block or stages.model).read_bytes()).hexdigest(),
-    }
+    stages, exposure = METHODS[recipe.method], measure_exposure(views, negative=recipe.voids == "dark")
+    if reasons := why_unjudgeable(views, exposure, recipe):
+        return {"verdict": Verdict.REVIEW, "reasons": reasons}
+    examples = load_examples(recipe.taught) if recipe.taught else []
+    models = b"".join(path.read_bytes() for path in (recipe.block or stages.model, recipe.taught) if path)
+    findings = decide(observe(views, exposure, stages, work), recipe, examples)
+    return findings | {"model_sha256": hashlib.sha256(models).hexdigest()}

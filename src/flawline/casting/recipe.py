@@ -5,19 +5,55 @@ from typing import Literal
 
 from pydantic import Field
 
+from flawline.casting.record import Kind
 from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe
+from flawline.model.recipe import Recipe, Settings
 
 
-class CastingRecipe(Recipe):
+class Limits(Settings):
+    max_length_mm: float | None = Field(None, ge=0, examples=[3.0], description="A longer flaw rejects the part.")
+    max_count: int | None = Field(None, ge=0, examples=[4], description="More flaws than this reject it.")
+    min_spacing_mm: float | None = Field(
+        None, gt=0, examples=[10.0], description="Two flaws with less metal between them reject it."
+    )
+
+
+class Zone(Limits):
+    """A piece of the part, outlined in one view. Outlines of one name form one zone."""
+
+    name: str = Field(min_length=1, max_length=100)
+    polygon_px: list[tuple[float, float]] = Field(min_length=3, max_length=1000)
+    view: int = Field(0, ge=0)
+    picture: Path | None = None
+    """A copy of that view, by which it is found again in a part that starts at another pose."""
+    ignore: bool = False
+
+
+class CastingRecipe(Limits, Recipe):
     mm_per_px: float | None = Field(
-        None, gt=0, examples=[0.25], description="Size of a pixel at the part, to give flaws' lengths in mm."
+        None, gt=0, examples=[0.25], description="Size of a pixel at the part, for sizes in mm. By default DICOM's."
     )
     voids: Literal["bright", "dark"] | None = Field(
         None,
         examples=["dark"],
-        description="How a void shows: 'bright' where air is white, 'dark' in a negative. Unless it is set, voids "
-        "are bright, and views that look like negatives give review.",
+        description="How a void shows: 'bright' where air is white, 'dark' in a negative. Unless this or DICOM says, "
+        "voids are bright, and views that look like negatives give review.",
+    )
+    taught: Path | None = Field(
+        None, examples=["recipe.npz"], description="A sound part of this type, from `flawline teach casting`."
+    )
+    never_allowed: list[Kind] = Field(
+        ["crack"], description="Kinds of flaw that reject the part whatever the limits, unless in an ignored zone."
+    )
+    length_tolerance: float = Field(
+        0.15, ge=0, lt=1, description="A flaw that falls short of max_length_mm by less than this share gives review."
+    )
+    zones: list[Zone] = Field(
+        [],
+        max_length=200,
+        examples=[{"name": "hub", "view": 0, "polygon_px": [[300, 80], [460, 80], [380, 200]], "max_length_mm": 1.5}],
+        description="Pieces of the part with limits of their own, or with ignore = true. A limit that a zone leaves "
+        "out is the part's. With no limits at all, any flaw rejects.",
     )
     min_views: int = Field(
         3, ge=1, description="Fewest distinct views on which a part may be accepted. 1 allows a single radiograph."
@@ -40,7 +76,25 @@ class CastingRecipe(Recipe):
         description="Method 'paper' only: the miss allowed in two and three views, as a share of a view's longer side.",
     )
 
+    def needs_scale(self) -> bool:
+        return any(each.max_length_mm or each.min_spacing_mm for each in (self, *self.zones))
+
     def check(self) -> None:
+        settings: dict[str, object] = {}
+        for zone in self.zones:
+            own = zone.model_dump(include={"ignore", *Limits.model_fields}, exclude_defaults=True)
+            if zone.ignore and len(own) > 1:
+                raise InputError(f"Zone '{zone.name}' is ignored and has limits. Give one or the other.")
+            if settings.setdefault(zone.name, own) != own:
+                raise InputError(f"Two outlines of zone '{zone.name}' have different limits.")
+            if zone.picture and not zone.picture.is_file():
+                raise InputError(f"The picture of zone '{zone.name}', {zone.picture}, does not exist.")
+        if self.taught and self.method == "paper":
+            raise InputError("Method 'paper' cannot use a taught part.")
+        if self.taught:
+            from flawline.casting.taught import load_examples
+
+            load_examples(self.taught)
         if self.review_score > self.reject_score:
             raise InputError(f"review_score ({self.review_score}) is above reject_score ({self.reject_score}).")
         if self.block and self.method != "paper":

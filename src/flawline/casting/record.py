@@ -1,8 +1,11 @@
 """The result of a casting inspection, as it is stored."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from flawline.model.record import Frozen, Record
+
+Kind = Literal["pore", "cluster", "shrinkage", "crack", "notch", "inclusion"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class Sighting(Frozen):
@@ -10,6 +13,8 @@ class Sighting(Frozen):
     x_px: float
     y_px: float
     box_px: tuple[float, float, float, float]
+    filled: bool = False
+    """It was too weak to be found here, and is placed from the views before and after."""
 
 
 class Flaw(Frozen):
@@ -17,8 +22,16 @@ class Flaw(Frozen):
 
     id: int
     score: float
+    """The confidence that it is a flaw, from 0 to 1."""
+    kind: Kind | None = None
     length_px: float
     length_mm: float | None
+    contrast: float = 0.0
+    """Against its surroundings, as a share of the grey range; below 0 where it is denser."""
+    contrast_to_noise: float = 0.0
+    zones: list[str] = []
+    """Those it lies in or, where that is unsure, may lie in."""
+    outcome: Literal["past a limit", "near a limit", "allowed", "ignored"] = "past a limit"
     sightings: list[Sighting]
 
 
@@ -36,6 +49,7 @@ class CastingRecord(Record):
     undecided: list[Flaw] = []
     view_names: list[str] = []
     size_px: tuple[int, int] | None = None
+    mm_per_px: float | None = None
     full_turn: bool | None = None
     stages: list[Stage] = []
 

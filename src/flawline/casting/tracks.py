@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from flawline.casting.record import Kind
+
 Node = tuple[int, int]  # a view, and a candidate's index in it
 
 
@@ -10,6 +12,7 @@ Node = tuple[int, int]  # a view, and a candidate's index in it
 class Track:
     nodes: list[Node]
     score: float
+    kind: Kind | None = None
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from flawline.cli.calibrate import calibrate
 from flawline.cli.casting import casting
 from flawline.cli.connector import connector
 from flawline.cli.demo import demo
+from flawline.cli.evaluate import evaluate
 from flawline.cli.recipe import recipe
 from flawline.cli.simulate import simulate_casting, simulate_connector, simulate_weld
-from flawline.cli.teach import teach_connector
+from flawline.cli.teach import teach_casting, teach_connector
 from flawline.cli.terminal import complain
 from flawline.cli.train import train_block, train_net
 from flawline.cli.weld import weld
@@ -40,7 +41,9 @@ app.command(connector)
 app.command(calibrate)
 app.command(align)
 app.command(teach := App(name="teach", help="Learn a part type from good parts."))
+teach.command(teach_casting, name="casting")
 teach.command(teach_connector, name="connector")
+app.command(evaluate)
 app.command(demo)
 app.command(recipe)
 app.command(simulate := App(name="simulate", help="Make simulated input with its truth."))

@@ -3,6 +3,7 @@ from pathlib import Path
 from flawline.cli.terminal import out, say
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
+from flawline.sources.address import is_live
 
 WAYS = ("right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right")
 GOOD_CENTRING, GOOD_TILT_DEG = 0.15, 3.0
@@ -26,7 +27,7 @@ def align(source: str, /, *, recipe: Path | None = None) -> None:
     """Show focus, centring and tilt while you align the endoscope. Ctrl-C ends it.
 
     Args:
-        source: A camera's number, such as 0; or a video, a picture or a folder of them.
+        source: A camera or a stream, such as camera:0; or a video, a picture or a folder of them.
         recipe: The part's recipe, for its field of view and its limits.
     """
     from contextlib import suppress
@@ -35,16 +36,16 @@ def align(source: str, /, *, recipe: Path | None = None) -> None:
     from rich.text import Text
 
     from flawline.connector.api import inspect
-    from flawline.sources.camera import camera_frames
     from flawline.sources.frames import file_frames
     from flawline.sources.parts import Part
+    from flawline.sources.stream import Stream
 
-    chosen, is_camera = ConnectorRecipe.load(recipe), source.isdecimal() and not Path(source).exists()
-    frames = camera_frames(int(source)) if is_camera else file_frames(Part((Path(source),)).files())
-    with Live(console=out) as live, suppress(KeyboardInterrupt):
-        for frame in frames:
-            line = describe(inspect(frame.image, recipe=chosen))
-            if is_camera and out.is_terminal:
-                live.update(Text(line))
-            else:
-                say(f"{frame.name}: {line}")
+    chosen = ConnectorRecipe.load(recipe)
+    if not is_live(source):
+        for frame in file_frames(Part((Path(source),)).files()):
+            say(f"{frame.name}: {describe(inspect(frame.image, recipe=chosen))}")
+        return
+    with Stream(source) as stream, Live(console=out) as live, suppress(KeyboardInterrupt):
+        for shot in stream:
+            line = describe(inspect(shot.image, recipe=chosen))
+            live.update(Text(line)) if out.is_terminal else say(line)

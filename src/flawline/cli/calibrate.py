@@ -4,17 +4,31 @@ from pathlib import Path
 from flawline.cli.terminal import say, working
 from flawline.model.errors import InputError
 from flawline.model.words import counted
-from flawline.weld.rig import Colour
+from flawline.weld.rig import Colour, Rig
+
+
+def _add_mount(drive: Path, rig: Path | None, ahead_mm: float | None, out: Path) -> None:
+    from flawline.weld.calibration.mount import find_mount
+
+    if rig is None or ahead_mm is None or not 0 < ahead_mm <= 2000:
+        raise InputError("--drive needs --rig, and --ahead-mm from 0 to 2000.")
+    calibrated = Rig.load(rig)
+    mount, length_mm = find_mount(drive, calibrated, ahead_mm)
+    calibrated.model_copy(update={"mount": mount}).save(out)
+    say(f"From a drive of {length_mm:.0f} mm: the camera is {mount.camera_mm[2]:.0f} mm above the plate. Wrote {out}.")
 
 
 def calibrate(
-    folder: list[Path],
+    folder: list[Path] | None = None,
     /,
     *,
-    corners: str,
-    square_mm: float,
+    corners: str | None = None,
+    square_mm: float | None = None,
     out: Path = Path("rig.toml"),
     colour: Colour | None = None,
+    drive: Path | None = None,
+    rig: Path | None = None,
+    ahead_mm: float | None = None,
     jobs: int | None = None,
 ) -> None:
     """Fit the camera and the laser's planes to pictures of a checkerboard, and write the rig.
@@ -25,16 +39,23 @@ def calibrate(
         square_mm: The side of one square.
         out: The rig file to write. A picture of the residuals goes beside it.
         colour: The laser's; by default it is found.
+        drive: In place of the folder: video of a straight drive forward, centred over a weld. It mounts --rig.
+        rig: With --drive: the rig to add to.
+        ahead_mm: With --drive: from the point that the robot turns about to where the stripe crosses the weld.
         jobs: Cores to use; by default all.
     """
     from flawline.outputs.folder import check_new_file
     from flawline.report.plots import calibration_residuals
     from flawline.weld.calibration import fit
 
+    check_new_file(out)
+    if drive and not folder:
+        return _add_mount(drive, rig, ahead_mm, out)
+    if drive or not (folder and corners and square_mm is not None):
+        raise InputError("Give a folder of pictures with --corners and --square-mm, or else --drive.")
     if not (counts := re.fullmatch(r"\s*(\d{1,3})\s*[xX×,*]\s*(\d{1,3})\s*", corners)):
         raise InputError(f"--corners is {corners!r}. Give the inner corners across and down, as in 7x6.")
     plot = out.with_name(f"{out.stem}-residuals.png")
-    check_new_file(out)
     with working(jobs) as work:
         done = fit.calibrate(folder, (int(counts[1]), int(counts[2])), square_mm, colour=colour, work=work)
     done.rig.save(out)

@@ -3,8 +3,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from flawline.casting.recipe import CastingRecipe
+from flawline.casting.recipe import CastingRecipe, Zone
 from flawline.cli.run import SETTINGS, run_command
+
+
+class Options(CastingRecipe):
+    """Zones are too long for a command line."""
+
+    zones: Annotated[list[Zone], Parameter(parse=False)] = []
 
 
 def casting(
@@ -14,12 +20,12 @@ def casting(
     out: Path | None = None,
     recipe: Path | None = None,
     jobs: int | None = None,
-    settings: Annotated[CastingRecipe | None, Parameter(name="*", group=SETTINGS)] = None,
+    settings: Annotated[Options | None, Parameter(name="*", group=SETTINGS)] = None,
 ) -> int:
     """Find flaws in a casting by following them through an X-ray sequence.
 
     Args:
-        source: A folder of views, a multi-page TIFF, a video, image files, or a folder of such parts.
+        source: A folder of views, a multi-frame file, a video, image files, or a folder of such parts.
         out: Folder for the results; by default a new one under flawline-results.
         recipe: TOML file of settings. `flawline recipe casting` prints one.
         jobs: Cores to use; by default all.

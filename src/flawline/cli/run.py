@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from flawline.cli.terminal import say, show_record, working
 from flawline.model.errors import InputError
@@ -14,6 +14,7 @@ from flawline.model.verdict import exit_status
 if TYPE_CHECKING:
     from flawline.batch.run import Job
 
+AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 SETTINGS = "Settings, over the recipe's"
 
 
@@ -36,14 +37,18 @@ def run_jobs(jobs: "Sequence[Job]", out: Path | None, cores: int | None, in_full
     return exit_status(verdicts)
 
 
+def chosen_recipe(kind: type[AnyRecipe], file: Path | None, options: Recipe | None) -> AnyRecipe:
+    """The options that were given, over the recipe's file."""
+    return kind.load(file, **(options.model_dump(exclude_unset=True) if options else {}))
+
+
 def run_command(
     name: str, sources: Sequence[Path], file: Path | None, options: Recipe | None, out: Path | None, cores: int | None
 ) -> int:
-    """Put the options that were given over the recipe's file, and inspect the sources."""
     from flawline.batch.run import Job
     from flawline.inspections import INSPECTIONS
 
-    recipe = INSPECTIONS[name].recipe.load(file, **(options.model_dump(exclude_unset=True) if options else {}))
+    recipe = chosen_recipe(INSPECTIONS[name].recipe, file, options)
     # Windows' shells leave a wildcard to the program.
     sources = [
         Path(each) for path in sources for each in ([] if path.exists() else sorted(glob(str(path)))) or [str(path)]

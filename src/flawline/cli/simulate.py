@@ -77,7 +77,7 @@ def simulate_connector(
     defective: Annotated[float, Parameter(validator=Number(gte=0, lte=1))] = 0.5,
     design: Annotated[int | None, Parameter(validator=Number(gte=0))] = None,
 ) -> None:
-    """Photograph simulated sockets, into OUT/images and OUT/truth.json.
+    """Photograph simulated sockets, into OUT/images, with truth.json and labels.csv.
 
     Args:
         out: Folder to write to.
@@ -90,6 +90,6 @@ def simulate_connector(
     from flawline.outputs.folder import check_unused
     from flawline.simulate import lots
 
-    check_unused(out, ("images", "truth.json"))
+    check_unused(out, ("images", "truth.json", "labels.csv"))
     lots.save(out, lots.lot(parts, wires, seed, defective, design))
-    say(f"Wrote {out / 'images'} and {out / 'truth.json'}.")
+    say(f"Wrote {out / 'images'}, with truth.json and labels.csv beside it.")

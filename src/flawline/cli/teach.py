@@ -3,9 +3,46 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from flawline.casting.recipe import CastingRecipe
 from flawline.cli.terminal import say, working
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.model.words import counted
+
+
+def teach_casting(
+    *,
+    good: Annotated[list[Path], Parameter(consume_multiple=True)],
+    out: Path = Path("recipe.toml"),
+    recipe: Path | None = None,
+    mm_per_px: float | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Learn a type of casting from sequences of sound parts, and write its recipe.
+
+    Args:
+        good: The sequences, or a folder of them.
+        out: The recipe to write. What was learnt goes beside it, as .npz.
+        recipe: A recipe whose other settings are kept.
+        mm_per_px: Size of a pixel at the part.
+        jobs: Cores to use; by default all.
+    """
+    from flawline.casting.taught import save_examples
+    from flawline.outputs.folder import check_new_file
+    from flawline.teach.casting import teach
+
+    base, learnt = CastingRecipe.load(recipe, mm_per_px=mm_per_px), out.with_suffix(".npz")
+    check_new_file(out)
+    check_new_file(learnt)
+    with working(jobs) as work:
+        taught = teach(good, base, work)
+    save_examples(learnt, taught.examples)
+    out.write_text(base.model_copy(update={"taught": learnt}).to_toml(out.parent), encoding="utf-8")
+    for source, cause in taught.left_out.items():
+        say(f"Left out {source}: {cause}")
+    say(f"Wrote {out} and {learnt}, from {counted(len(taught.examples), 'sequence')}. Keep the two together.")
+    say("Simulated round voids in aluminium, put into the examples, that were found:")
+    for size, found, tried in taught.detection:
+        say(f"  {size:>8}  {found} of {tried}")
 
 
 def teach_connector(

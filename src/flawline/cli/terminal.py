@@ -10,6 +10,7 @@ from rich.text import Text
 from flawline.model.record import Record
 from flawline.model.verdict import Verdict
 from flawline.model.work import Work, threads
+from flawline.sources.address import without_secrets
 
 COLOURS = {Verdict.REJECT: "red", Verdict.REVIEW: "yellow", Verdict.ERROR: "magenta"}
 
@@ -26,8 +27,12 @@ def say(text: str) -> None:
     out.print(_plain(text, out))
 
 
+def tell(text: str) -> None:
+    err.print(_plain(text, err))
+
+
 def complain(text: str) -> None:
-    err.print(_plain(text, err), style="red")
+    err.print(_plain(without_secrets(text), err), style="red")
 
 
 def show_record(record: Record, in_full: bool) -> None:

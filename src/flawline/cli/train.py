@@ -6,7 +6,7 @@ from cyclopts.validators import Number
 
 from flawline.casting.recipe import CastingRecipe
 from flawline.cli.terminal import say, working
-from flawline.model.errors import InputError
+from flawline.model.errors import InputError, needs_extra
 from flawline.model.words import counted
 
 Count = Annotated[int, Parameter(validator=Number(gte=0))]
@@ -70,7 +70,7 @@ def train_net(
     try:
         from flawline.teach import candidate_net, wire_net
     except ModuleNotFoundError as error:
-        raise InputError("Training a net needs the 'train' extra. In the checkout: uv sync --extra train") from error
+        raise needs_extra("Training a net", "train") from error
 
     check_new_file(out)
     net = candidate_net if inspection == "casting" else wire_net

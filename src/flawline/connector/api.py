@@ -11,11 +11,12 @@ from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
+from flawline.model.evidence import Evidence
 from flawline.model.recipe import Method, RecipeLike
 from flawline.model.work import Work
 from flawline.sources.frames import PathLike
 from flawline.sources.images import checked, read_pages
-from flawline.sources.parts import Part, printable
+from flawline.sources.parts import Part
 
 Show = Callable[[Array, dict[str, Array]], None]
 
@@ -36,15 +37,15 @@ def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> Connec
     return ConnectorRecord(
         **findings,
         part=given.name if isinstance(given, Part) else "array",
-        source=printable(given.source) if isinstance(given, Part) else "array",
+        source=given.shown if isinstance(given, Part) else "array",
         recipe=recipe.model_dump(mode="json"),
         input_sha256=hashlib.sha256(image.data).hexdigest(),
         seconds=round(time.perf_counter() - started, 4),
     )
 
 
-def inspect_part(part: Part, recipe: ConnectorRecipe, work: Work, show: Show) -> ConnectorRecord:
-    return _inspect(part, recipe, show)
+def inspect_part(part: Part, recipe: ConnectorRecipe, work: Work, evidence: Evidence) -> ConnectorRecord:
+    return _inspect(part, recipe, evidence.add)
 
 
 def inspect(

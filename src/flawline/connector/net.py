@@ -22,6 +22,8 @@ START = 0.93  # radii: endpoints are looked for here, where even a stub shows
 SURE_START, DOUBTFUL_START = 0.5, 0.2
 LONGEST_GAP = 9  # steps
 FADING_PX = 6.0
+THICK = 0.7
+BENT_PX = 12  # that look like a displaced wire's
 STRAY_PX = 25  # of wire that belongs to no traced one
 
 
@@ -89,12 +91,16 @@ def _follow(maps: Array, covered: Array | None, ray: complex, floor: Circle, rec
     # Near the floor a wire that has thinned to a few pixels fades into it, and its last steps prove nothing.
     from_floor = np.abs(skeleton - floor.centre) - floor.radius
     is_thin = halves[(from_floor > FADING_PX) & (from_floor < 2 * FADING_PX)].max(initial=0) < 0.5 * halves[:8].mean()
-    fading = FADING_PX if is_thin else FADING_PX / 2
-    support = _support(shown, skeleton)[(from_floor > fading) & (np.arange(len(skeleton)) > 2)]
+    # One that is still nearly as thick there as at the ring has not gone down the bore: it is a stub in front of it.
+    is_thick = halves[from_floor < 1.5 * FADING_PX].max(initial=0) > THICK * halves[:8].mean()
+    fading = FADING_PX if is_thin else 0.0 if is_thick else FADING_PX / 2
+    support = _support(shown, skeleton) ** np.where(is_thin & (from_floor < 2.5 * FADING_PX), 0.5, 1)
+    support = support[(from_floor > fading) & (np.arange(len(skeleton)) > 2)]
     short = 0.0 if arrived else max(from_floor[-1] - fading, 0.0)
     weakest = float(support.min(initial=1.0))
-    if short:
-        onwards = np.exp(1j * np.angle(floor.centre - skeleton[-1])) * np.linspace(0, short + STEP_PX, 8)
+    if short or is_thick:
+        rest = max(from_floor[-1], 0.0) if is_thick else short + STEP_PX
+        onwards = np.exp(1j * np.angle(floor.centre - skeleton[-1])) * np.linspace(0, rest, 8)
         weakest = min(weakest, float(_support(shown, skeleton[-1] + onwards).min()))
     unsupported = max(_longest_run(support < 0.5) * STEP_PX, short) / RING_PX
     if short and not displaced:  # a broken end is round, and its middle is a half width back
@@ -126,9 +132,12 @@ def trace_by_net(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Traced:
         )
         cv2.polylines(cv2.fillPoly(unexplained, [points], (0,)), [points], True, (0,), 5)
     inside = cv2.circle(np.zeros_like(unexplained), (SIDE // 2, SIDE // 2), int(0.85 * RING_PX), (1,), -1)
+    bore = cv2.circle(np.zeros_like(unexplained), (SIDE // 2, SIDE // 2), int(0.7 * RING_PX), (1,), -1) > 0
     cv2.circle(inside, (round(floor.centre.real), round(floor.centre.imag)), int(floor.radius + FADING_PX), (0,), -1)
     if np.count_nonzero(unexplained & inside) > STRAY_PX:
         doubts.append("There is wire in the bore that does not belong to any wire from the ring.")
+    if maps[DISPLACED_BODY].sum(where=(maps[DISPLACED_BODY] > 0.1) & bore) > BENT_PX:
+        doubts.append("A wire may be bent across the bore.")
     return Traced(
         wires,
         Circle((floor.centre - MIDDLE) / RING_PX, floor.radius / RING_PX),

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """The input could not be read, or the call was wrong. The message names the file or the setting."""
+
+
+def needs_extra(what: str, extra: str) -> InputError:
+    return InputError(f"{what} needs the '{extra}' extra. In the checkout: pip install \".[{extra}]\"")

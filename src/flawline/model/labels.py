@@ -1,14 +1,11 @@
 """Labelled boxes round flaws, and the table that holds them."""
 
 import csv
-import io
-import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from flawline.model.errors import InputError
-from flawline.model.files import read_text
+from flawline.model.tables import Row, read_rows
 
 MARGIN_PX = 3
 
@@ -35,50 +32,12 @@ def write_boxes(path: Path, boxes: Iterable[Box]) -> None:
         csv.writer(file).writerows([Box._fields, *rows])
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The header's line, delimiter and names. Spreadsheets put titles above it and pick their own delimiter."""
-    for number, line in enumerate(lines[:50]):
-        for delimiter in ",;\t":
-            names = [name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter), [])]
-            if set(COLUMNS) <= set(names):
-                if twice := [name for name in Box._fields if names.count(name) > 1]:
-                    raise InputError(f"{path}, line {number + 1}: the column {twice[0]} stands twice.")
-                return number, delimiter, names
-    raise InputError(f"{path} has no header with the columns {', '.join(COLUMNS)}.")
-
-
-def _box(cells: dict[str, str], delimiter: str) -> Box:
-    values = []
-    for name in COLUMNS:
-        text = cells.get(name, "").strip()
-        try:
-            values.append(float(text if delimiter == "," else text.replace(",", ".")))
-        except ValueError:
-            values.append(math.nan)
-        if not math.isfinite(values[-1]):
-            raise ValueError(f"{name} is {text!r}, which is not a number")
-    view, x0, y0, x1, y1 = values
+def box_of(row: Row) -> Box:
+    x0, y0, x1, y1 = map(row.number, COLUMNS[1:])
     if x1 < x0 or y1 < y0:
-        raise ValueError("the box must run from its top left (x0, y0) to its bottom right (x1, y1)")
-    if view < 0 or not view.is_integer():
-        raise ValueError(f"view is {view:g}, and must be a whole number from 0")
-    return Box(int(view), x0, y0, x1, y1, cells.get("flaw", "").strip())
+        raise row.error("the box must run from its top left (x0, y0) to its bottom right (x1, y1)")
+    return Box(row.whole("view"), x0, y0, x1, y1, row.text("flaw"))
 
 
 def read_boxes(path: Path) -> list[Box]:
-    lines = io.StringIO(read_text(path)).readlines()
-    try:
-        header, delimiter, names = _header(path, lines)
-        reader = csv.reader(lines[header + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
-        boxes = []
-        for row in reader:
-            try:
-                if any(cell.strip() for cell in row[len(names) :]):
-                    raise ValueError("it has more cells than the header")
-                if any(cell.strip() for cell in row):
-                    boxes.append(_box(dict(zip(names, row, strict=False)), delimiter))
-            except ValueError as error:
-                raise InputError(f"{path}, line {header + 1 + reader.line_num}: {error}.") from error
-    except csv.Error as error:
-        raise InputError(f"{path} is not a CSV table: {error}.") from error
-    return boxes
+    return [box_of(row) for row in read_rows(path, COLUMNS)]

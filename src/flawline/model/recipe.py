@@ -6,7 +6,7 @@ import os
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,9 +18,34 @@ RECIPE_FORMAT = 1
 Method = Literal["default", "paper"]
 
 
-class Recipe(BaseModel):
+class Settings(BaseModel):
+    """A recipe, or a table in one."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+
+def _tables_of(model: type[BaseModel], key: object) -> type[Settings] | None:
+    """What a list of tables under a key holds."""
+    inner = get_args(field.annotation) if (field := model.model_fields.get(str(key))) else ()
+    return next((each for each in inner if isinstance(each, type) and issubclass(each, Settings)), None)
+
+
+def _anchor(model: type[BaseModel], values: dict[str, Any], folder: Path) -> None:
+    """A recipe travels with its models and pictures, so their paths count from the recipe's own folder."""
+    for name, field in model.model_fields.items():
+        if field.annotation == Path | None and isinstance(values.get(name), str):
+            values[name] = folder / values[name].replace("\\", "/")
+        elif (inner := _tables_of(model, name)) and isinstance(values.get(name), list):
+            for table in values[name]:
+                if isinstance(table, dict):
+                    _anchor(inner, table, folder)
+
+
+def _toml_lines(table: Mapping[str, Any]) -> list[str]:
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items() if value is not None]
+
+
+class Recipe(Settings):
     method: Method = Field("default", description="'paper' runs every stage as published, for comparison.")
 
     @classmethod
@@ -48,26 +73,36 @@ class Recipe(BaseModel):
     @classmethod
     def _read(cls, path: Path) -> dict[str, Any]:
         values = read_toml(path)
-        for name, field in cls.model_fields.items():
-            # A recipe travels with its models, so their paths count from the recipe's own folder.
-            if field.annotation == Path | None and isinstance(values.get(name), str):
-                values[name] = path.parent / values[name]
+        _anchor(cls, values, path.parent)
         return values
 
     @classmethod
     def _explain(cls, error: ErrorDetails) -> str:
-        key = str(error["loc"][0])
+        place, model, where = error["loc"], _tables_of(cls, error["loc"][0]) or cls, ""
+        if model is not cls and len(place) > 2:
+            place, where = place[2:], f"In [[{place[0]}]] number {int(place[1]) + 1}: "
+        key = str(place[0])
+        if error["type"] == "missing" and len(place) == 1:
+            return f"{where}{key} is missing."
         if error["type"] != "extra_forbidden":
-            return f"{key} is {error['input']!r}: {error['msg']}."
-        if nearest := difflib.get_close_matches(key.lower(), cls.model_fields, n=1):
-            return f"Unknown key '{key}'. Did you mean '{nearest[0]}'?"
-        return f"Unknown key '{key}'. The keys are {', '.join(cls.model_fields)}."
+            return f"{where}{key} is {error['input']!r}: {error['msg']}."
+        if nearest := difflib.get_close_matches(key.lower(), model.model_fields, n=1):
+            return f"{where}Unknown key '{key}'. Did you mean '{nearest[0]}'?"
+        return f"{where}Unknown key '{key}'. The keys are {', '.join(model.model_fields)}."
 
-    def to_toml(self) -> str:
-        """The file that holds this recipe, with each setting under its description."""
-        blocks, values = [f"format = {RECIPE_FORMAT}"], self.model_dump(mode="json")
-        for name, field in type(self).model_fields.items():
+    def to_toml(self, folder: Path = Path()) -> str:
+        """The file that holds this recipe in a folder, with each setting under its description."""
+        relative = json.dumps(self.model_dump(), default=lambda path: Path(os.path.relpath(path, folder)).as_posix())
+        blocks, values = [f"format = {RECIPE_FORMAT}"], json.loads(relative)
+        fields = type(self).model_fields
+        for name in sorted(fields, key=lambda name: _tables_of(type(self), name) is not None):  # tables come last
+            field = fields[name]
             comment = textwrap.fill(field.description or "", 100, initial_indent="# ", subsequent_indent="# ")
+            if _tables_of(type(self), name):
+                lines = [[f"[[{name}]]", *_toml_lines(table)] for table in values[name] or field.examples or []]
+                tables = ["\n".join(line if values[name] else f"# {line}" for line in table) for table in lines]
+                blocks.append(f"{comment}\n" + "\n\n".join(tables))
+                continue
             unset = values[name] is None
             value = json.dumps(field.examples[0] if unset and field.examples else values[name], ensure_ascii=False)
             blocks.append(f"{comment}\n{'# ' if unset else ''}{name} = {value}")

@@ -25,6 +25,8 @@ class Record(Frozen):
     verdict: Verdict
     reasons: list[str]
     warnings: list[str] = []
+    identity: dict[str, str] = {}
+    """What DICOM's tags, or the station, say of the part."""
     seconds: float = 0.0
     files: dict[str, str] = {}
     inspected_at: datetime = Field(default_factory=lambda: datetime.now().astimezone().replace(microsecond=0))

@@ -1,12 +1,14 @@
 """The output folder of one run. Earlier results are never written over."""
 
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from flawline.inspections import INSPECTIONS
 from flawline.model.errors import InputError
 from flawline.model.record import Record
 from flawline.outputs.tables import append_rows
@@ -32,6 +34,24 @@ def check_unused(path: Path, names: tuple[str, ...] = OWN_NAMES) -> None:
         raise InputError(f"{path} is a file. The output must be a folder.")
     if taken := [name for name in names if (path / name).exists()]:
         raise InputError(f"{path} already holds {taken[0]}, which is never written over. Choose another --out.")
+
+
+def parse_record(line: str | bytes) -> Record:
+    values = json.loads(line)
+    return INSPECTIONS[values["inspection"]].record.model_validate(values)
+
+
+def read_records(folder: Path) -> Iterator[Record]:
+    """A last line without its end was being written when its run died, and is no record."""
+    if not (path := folder / RESULTS_FILE).is_file():
+        raise InputError(f"{folder} holds no {RESULTS_FILE}. Give the output folder of a run.")
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.endswith(b"\n") and line.strip():
+                    yield parse_record(line)
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(f"{path}, line {number}, is damaged, or from a later version of Flawline.") from error
 
 
 class OutputFolder:

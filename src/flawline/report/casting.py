@@ -96,7 +96,10 @@ def _draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict
         for each in flaw.sightings
     ]
     append_rows(table, [header, *rows])
-    return {"sightings": table, **sheets}
+    fields = ["id", "kind", "score", "length_px", "length_mm", "contrast", "contrast_to_noise", "outcome"]
+    listed = [[*(getattr(flaw, name) for name in fields), "; ".join(flaw.zones)] for flaw in record.flaws]
+    append_rows(folder / "flaws.csv", [[*fields, "zones"], *listed], encoding="utf-8-sig")
+    return {"sightings": table, "flaws": folder / "flaws.csv", **sheets}
 
 
 class Pictures:

@@ -1,6 +1,7 @@
 """Plots, by Matplotlib without a screen."""
 
 import csv
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,16 @@ from matplotlib.figure import Figure
 
 from flawline.model.arrays import Array
 from flawline.report.weld_surface import Surface
-from flawline.weld.record import WeldRecord
+from flawline.weld.record import Junction, Span, Stretch, WeldRecord
 
 BUCKETS = 1000
-LINE, LOST, JUNCTION = "#17517e", "#f3b9b4", "#ffe08a"
+LINE, LOST, JUNCTION = "#17517e", "#d5dade", "#ffe08a"
+PAST = "#b3261e"
+
+
+def _saved(figure: Figure, path: Path) -> Path:
+    FigureCanvasAgg(figure).print_png(path)  # type: ignore[no-untyped-call,unused-ignore]
+    return path
 
 
 def _envelopes(record: WeldRecord, table: Path, columns: list[str]) -> tuple[Array, Array, Array]:
@@ -40,13 +47,18 @@ def along_the_weld(record: WeldRecord, table: Path, surface: Surface | None, pat
     layout = {"left": 0.08, "right": 0.9, "top": 0.95, "bottom": 0.06, "hspace": 0.1}
     *plots, below = figure.subplots(4, sharex=True, height_ratios=(1, 1, 1, 2.4), gridspec_kw=layout)
     frames, least, most = _envelopes(record, table, columns)
+    marked: list[tuple[str, str, Sequence[Span | Stretch | Junction]]] = [
+        ("not measured", LOST, record.lost),
+        ("junction", JUNCTION, record.junctions),
+        *([("past a limit", "#f3b9b4", record.imperfections)] if record.imperfections else []),
+    ]
     for plot, column, low, high in zip(plots, columns, least, most, strict=True):
         plot.fill_between(frames, low, high, color=LINE, linewidth=1.3)
         plot.set_ylabel(column.replace("_", ", "))
-        for label, colour, stretches in (("not measured", LOST, record.lost), ("junction", JUNCTION, record.junctions)):
+        for label, colour, stretches in marked:
             spans = [(each.first_frame - 0.5, each.last_frame - each.first_frame + 1) for each in stretches]
             plot.broken_barh(spans, (0, 1), transform=plot.get_xaxis_transform(), color=colour, zorder=0, label=label)
-    plots[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
+    plots[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
     if surface:
         low, high = np.nanpercentile(surface.heights, [0.5, 99.7])
         half = (surface.frames[1] - surface.frames[0]) / 2
@@ -57,8 +69,64 @@ def along_the_weld(record: WeldRecord, table: Path, surface: Surface | None, pat
         figure.colorbar(image, below.inset_axes((1.015, 0, 0.018, 1)), label=f"above the plate, {surface.unit}")
         below.set_ylabel(f"across the weld, {surface.unit}")
     below.set(xlabel="frame", xlim=(-0.5, record.frames - 0.5))
-    FigureCanvasAgg(figure).print_png(path)  # type: ignore[no-untyped-call,unused-ignore]
-    return path
+    return _saved(figure, path)
+
+
+def weld_map(record: WeldRecord, robot: Array, welds: list[Array], path: Path) -> Path:
+    """From above. Points are x + iy for each frame, and the first of `welds` is the one that was followed."""
+    figure = Figure((10, 5), 100, layout="constrained")
+    plot, every = figure.subplots(), len(robot) // 5000 + 1
+    plot.plot(robot.real[::every], robot.imag[::every], color="0.55", linestyle="--", label="the robot's path")
+    for line, label in zip(welds, ("weld", None), strict=False):
+        plot.plot(line.real[::every], line.imag[::every], ".", color=LINE, markersize=3, label=label)
+    past = np.concatenate(
+        [[], *(welds[0][each.first_frame : each.last_frame + 1] for each in record.imperfections or [])]
+    )
+    if len(past):
+        plot.plot(past.real, past.imag, "o", color=PAST, markersize=5, label="past a limit")
+    if record.junctions and len(known := np.flatnonzero(np.isfinite(welds[0]))):
+        places = np.interp(
+            [(each.first_frame + each.last_frame) / 2 for each in record.junctions], known, welds[0][known]
+        )
+        plot.plot(places.real, places.imag, "D", color=JUNCTION, markeredgecolor="black", label="junction")
+    plot.set(xlabel="x, mm", ylabel="y, mm")
+    plot.set_aspect("equal", "datalim")
+    plot.legend()
+    return _saved(figure, path)
+
+
+def crawler_path(welds: list[Array], robot: Array, errors_mm: Array, probe_mm: float, path: Path) -> Path:
+    """A simulated crawler against the true welds. Points are x + iy."""
+    figure = Figure((10, 4.2), 100, layout="constrained")
+    above, along = figure.subplots(1, 2)
+    for number, line in enumerate(welds):
+        above.plot(line.real, line.imag, color="0.8", linewidth=9, label=None if number else "weld")
+    above.plot(robot.real, robot.imag, color=LINE, label="crawler")
+    above.set(xlabel="x, mm", ylabel="y, mm", title="Simulated, and steered by rendered frames alone")
+    above.set_aspect("equal", "datalim")
+    above.legend()
+    along.plot(np.append(0, np.cumsum(np.abs(np.diff(robot)))), errors_mm, color=LINE)
+    along.axhline(probe_mm, color=PAST, linestyle=":", label="the probe's reach")
+    along.set(xlabel="travel, mm", ylabel="off the weld, mm")
+    along.legend()
+    return _saved(figure, path)
+
+
+def detection_curve(
+    sizes: Array, hits: Array, curve: Callable[[Array], Array] | None, marks: dict[str, float], unit: str, path: Path
+) -> Path:
+    figure = Figure((7, 4.5), 110, layout="constrained")
+    plot = figure.subplots()
+    plot.plot(sizes, hits, "|", color=LINE, markersize=12, label="a flaw, found or missed")
+    if curve:
+        shown = np.geomspace(0.8 * sizes.min(), 1.2 * max([sizes.max(), *marks.values()]), 200)
+        plot.plot(shown, curve(shown), color=LINE, label="logistic fit")
+    for (name, size), style in zip(marks.items(), ("--", ":"), strict=False):
+        plot.axvline(size, color=PAST, linestyle=style, label=f"{name}: {size:.3g}")
+    plot.axhline(0.9, color="0.7", linewidth=0.8)
+    plot.set(xlabel=f"size, {unit}", ylabel="probability of detection", ylim=(-0.05, 1.05))
+    plot.legend(loc="center right")
+    return _saved(figure, path)
 
 
 def calibration_residuals(corners_px: list[Array], planes_mm: dict[str, list[Array]], path: Path) -> Path:
@@ -72,5 +140,4 @@ def calibration_residuals(corners_px: list[Array], planes_mm: dict[str, list[Arr
         for residuals in pictures:
             plot.scatter(residuals[:, 0], residuals[:, 1], s=3)
         plot.set(title=f"The {name} stripe, a colour a picture", xlabel="along it, px", ylabel="off the plane, mm")
-    FigureCanvasAgg(figure).print_png(path)  # type: ignore[no-untyped-call,unused-ignore]
-    return path
+    return _saved(figure, path)

@@ -1,12 +1,15 @@
 """A weld's tables and pictures. They are written as the readings come, and memory does not grow with the video."""
 
 import csv
+import math
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from threading import Thread
 
 from flawline.model.arrays import Array
 from flawline.model.work import Work
+from flawline.outputs.tables import append_rows
 from flawline.report.weld_overlay import OPENING_FRAMES as OPENING_FRAMES
 from flawline.report.weld_overlay import OverlayVideo
 from flawline.report.weld_surface import SurfaceRows
@@ -15,6 +18,7 @@ from flawline.weld.reading import Reading, Weld
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import WeldRecord
 from flawline.weld.rig import Rig
+from flawline.weld.survey import Survey
 
 FLUSH_FRAMES = 20
 
@@ -27,12 +31,22 @@ def _drop_other_stripes(table: Path, stripes: list[str]) -> None:
     kept.replace(table)
 
 
+def _save_columns(path: Path, columns: dict[str, Array]) -> Path:
+    rows = (
+        (frame, *("" if math.isnan(each) else round(float(each), 3) for each in row))
+        for frame, row in enumerate(zip(*columns.values(), strict=True))
+    )
+    append_rows(path, chain([("frame", *columns)], rows))
+    return path
+
+
 class Pictures:
     def __init__(self, folder: Path, recipe: WeldRecipe, work: Work) -> None:
-        self._folder, self._recipe = folder, recipe
-        self._rig = Rig.load(recipe.rig) if recipe.rig else None
-        self._axes = [axis for axis, name in enumerate(STRIPES) if not self._rig or name in self._rig.laser.planes]
-        headers = {"frames": ["frame", "time_s", *Weld._fields], "stripes": ["frame", "stripe", "x_px", "y_px"]}
+        self.folder, self._recipe = folder, recipe
+        headers = {
+            "frames": ["frame", "time_s", *Weld._fields, "distance_mm"],
+            "stripes": ["frame", "stripe", "x_px", "y_px"],
+        }
         names = ["frames", "stripes"] if recipe.save_stripes else ["frames"]
         self._tables = {name: (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") for name in names}
         for name, file in self._tables.items():
@@ -40,13 +54,17 @@ class Pictures:
         self._video = OverlayVideo(folder, recipe.full_video)
         self._surfaces = SurfaceRows(), SurfaceRows()
 
+    def begin(self, rig: Rig | None, survey: Survey | None) -> None:
+        self._rig, self._survey = rig, survey
+        self._axes = [axis for axis, name in enumerate(STRIPES) if not rig or name in rig.laser.planes]
+
     def add(self, reading: Reading, frame: Array) -> None:
         start = f"{reading.frame},{'' if reading.time_s is None else round(reading.time_s, 6)}"
         for axis in self._axes:
             weld, profile = reading.welds[axis], reading.profiles[axis]
-            numbers = ",".join(["" if value is None else f"{value:.3f}" for value in weld[2:]])
+            numbers = ",".join(["" if value is None else f"{value:.3f}" for value in (*weld[2:], reading.distance_mm)])
             self._tables["frames"].write(f"{start},{weld.stripe},{weld.state},{numbers}\n")
-            self._surfaces[axis].add(reading.frame, reading.time_s, profile, weld)
+            self._surfaces[axis].add(reading.frame, reading.distance_mm, profile, weld)
             if profile and self._recipe.save_stripes:
                 along, across = (each.tolist() for each in profile.centres(frame.shape[1 - axis]))
                 line = f"{reading.frame},{weld.stripe}," + ("{1:.2f},{0}\n" if axis else "{0},{1:.2f}\n")
@@ -57,21 +75,42 @@ class Pictures:
         if reading.frame % FLUSH_FRAMES == 0:
             self._tables["frames"].flush()
 
+    def _map(self, record: WeldRecord, survey: Survey, axis: int) -> dict[str, Path]:
+        from flawline.report.plots import weld_map
+
+        distances, x, y, _ = survey.poses.T
+        welds = [survey.toes(each).mean(axis=1) for each in (axis, 1 - axis)[: 1 + bool(self._rig and self._rig.mount)]]
+        columns = {"distance_mm": distances, "robot_x_mm": x, "robot_y_mm": y}
+        for name, line in zip(("weld", "crossing"), welds, strict=False):
+            columns |= {f"{name}_x_mm": line.real, f"{name}_y_mm": line.imag}
+        return {
+            "path": _save_columns(self.folder / "path.csv", columns),
+            "map": weld_map(record, x + 1j * y, welds, self.folder / "map.png"),
+        }
+
     def close(self) -> None:
         for file in self._tables.values():
             file.close()
         self._video.close()
 
     def finish(self, record: WeldRecord) -> dict[str, Path]:
-        files = {name: self._folder / f"{name}.csv" for name in self._tables} | self._video.files
+        files = {name: self.folder / f"{name}.csv" for name in self._tables} | self._video.files
+        files |= {path.stem.replace("-", "_"): path for path in sorted(self.folder.glob("live-*.mkv"))}
         if len(record.stripes) < len(self._axes):
             _drop_other_stripes(files["frames"], list(record.stripes))
         if record.followed_stripe and record.frames > 1:
             from flawline.report import plots  # Matplotlib is slow to import
 
             axis = list[str](STRIPES).index(record.followed_stripe)
-            surface = self._surfaces[axis].surface(self._rig, axis, self._recipe.speed_mm_s, record.junctions)
-            files["plots"] = plots.along_the_weld(record, files["frames"], surface, self._folder / "plots.png")
+            surface = self._surfaces[axis].surface(self._rig, axis, record.junctions)
+            files["plots"] = plots.along_the_weld(record, files["frames"], surface, self.folder / "plots.png")
             if surface:
-                files["surface"] = surface.save(self._folder / "surface.ply")
+                files["surface"] = surface.save(self.folder / "surface.ply")
+            if self._survey and record.length_mm:
+                files |= self._map(record, self._survey, axis)
+        if self._survey and record.imperfections is not None and record.followed_stripe:
+            sections = self._survey.sections(list[str](STRIPES).index(record.followed_stripe))
+            files["grades"] = _save_columns(
+                self.folder / "grades.csv", {"distance_mm": self._survey.poses[:, 0]} | sections
+            )
         return files

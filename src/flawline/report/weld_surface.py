@@ -66,16 +66,14 @@ class SurfaceRows:
         self._rows: list[tuple[int, float | None, Profile | None, Weld]] = []
         self._every, self._bulge = 1, 0.0
 
-    def add(self, frame: int, time_s: float | None, profile: Profile | None, weld: Weld) -> None:
+    def add(self, frame: int, distance_mm: float | None, profile: Profile | None, weld: Weld) -> None:
         if frame % self._every == 0:
-            self._rows.append((frame, time_s, profile, weld))
+            self._rows.append((frame, distance_mm, profile, weld))
             self._bulge += weld.bulge_px or 0.0
             if len(self._rows) > MOST_ROWS:
                 self._rows, self._every = self._rows[::2], 2 * self._every
 
-    def surface(
-        self, rig: Rig | None, axis: int, speed_mm_s: float | None, junctions: list[Junction]
-    ) -> Surface | None:
+    def surface(self, rig: Rig | None, axis: int, junctions: list[Junction]) -> Surface | None:
         lines, welded = {}, {}
         for row, (_, _, profile, weld) in enumerate(self._rows):
             if profile:
@@ -109,9 +107,9 @@ class SurfaceRows:
             origins.append(np.interp(0, line[:, axis if rig else 0], places))  # where offsets count from
             heights[row, gaps > (ends[1] - ends[0]) / 30] = np.nan
 
-        frames, times = np.array([row[0] for row in self._rows]), [row[1] for row in self._rows]
-        in_mm = speed_mm_s is not None and None not in times
-        along = np.array(times, float) * (speed_mm_s or 0) if in_mm else frames
+        frames, distances = np.array([row[0] for row in self._rows]), [row[1] for row in self._rows]
+        in_mm = None not in distances
+        along = np.array(distances, float) if in_mm else frames
         on_plate = np.ones(len(frames), bool)
         for each in junctions:
             margin = (each.last_frame - each.first_frame) // 2 + 2

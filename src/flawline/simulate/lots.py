@@ -1,5 +1,6 @@
 """Whole pictures of simulated sockets, with their truth."""
 
+import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -75,11 +76,15 @@ def lot(
 
 
 def save(folder: Path, samples: Iterable[Sample]) -> list[Path]:
-    """Write images/ and truth.json, and give the pictures' paths."""
+    """Write images/, truth.json and labels.csv, and give the pictures' paths."""
     (folder / "images").mkdir(parents=True)
     truths = {}
     for number, (image, truth) in enumerate(samples, 1):
         truths[name := f"socket_{number:04d}.jpg"] = truth
         (folder / "images" / name).write_bytes(cv2.imencode(".jpg", image[..., ::-1])[1].tobytes())
     (folder / "truth.json").write_text(json.dumps(truths), encoding="utf-8")
+    with (folder / "labels.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [("part", "defects"), *((name, " ".join(t["defects"])) for name, t in truths.items())]
+        )
     return [folder / "images" / name for name in truths]

@@ -10,20 +10,23 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from flawline.casting.record import Kind
 from flawline.model.arrays import Array
 from flawline.simulate.draws import log_uniform, smooth_field
 from flawline.simulate.structure import lettering, soft_edge, sound_casting
-from flawline.simulate.voids import random_void
+from flawline.simulate.voids import random_flaw
 
 SIZE = 128
 ROUGHNESS_PX = 0.2
-MARGIN = 48  # room for a void that hangs over the border
+MARGIN = 64  # room for a void that hangs over the border
+LEAST_CONTRAST = {"notch": 3.0, "inclusion": 7.0}  # in noise: fainter ones look like a cast surface
 
 
 @dataclass(frozen=True)
 class Void:
-    """A void as it shows in the picture."""
+    """A flaw as it shows in the picture."""
 
+    kind: Kind
     x: float
     y: float
     covariance: Array
@@ -54,7 +57,7 @@ class Imager:
         typical = float(np.median(light[light < 0.9])) if (light < 0.9).any() else 0.5
         self.white = min(typical * log_uniform(rng, 1.1, 3.5), 1.0) if rng.random() < 0.6 else 1.0
         self.black = min(typical, self.white) * rng.uniform(0, 0.85) if rng.random() < 0.55 else 0.0
-        self.noise = log_uniform(rng, 0.0015, 0.035)
+        self.noise = log_uniform(rng, 0.001, 0.035)
         self.noise_growth = rng.uniform(0, 0.5)
         self.grain_px = (log_uniform(rng, 0.3, 1.1), log_uniform(rng, 0.3, 0.9))
 
@@ -114,9 +117,8 @@ class Imager:
         return np.asarray(noisy, np.float32)
 
 
-def _measure(signal: Array, corner: tuple[int, int], noise_gain: float) -> Void | None:
+def _measure(kind: Kind, signal: Array, corner: tuple[int, int], noise_gain: float) -> Void | None:
     """A void's place and spread from its signal, which is in units of the noise."""
-    signal = np.maximum(signal, 0)
     moments = cv2.moments(np.maximum(signal - 0.15 * signal.max(), 0))
     mass = moments["m00"]
     if mass < 0.3:
@@ -124,18 +126,20 @@ def _measure(signal: Array, corner: tuple[int, int], noise_gain: float) -> Void 
     spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / mass
     visibility = float(np.linalg.norm(signal)) / noise_gain
     x, y = corner[0] + moments["m10"] / mass, corner[1] + moments["m01"] / mass
-    return Void(x, y, spread + 0.2 * np.eye(2), visibility)
+    return Void(kind, x, y, spread + 0.2 * np.eye(2), visibility)
 
 
-def _places(rng: Generator, grey: Array, slope: Array, metal: Array) -> list[tuple[int, int]]:
-    """Where voids go: inside metal that shows, and half of them on its edges."""
+def _places(rng: Generator, grey: Array, slopes: list[Array], metal: Array) -> list[tuple[int, int, float | None]]:
+    """Where voids go: inside metal that shows, and half of them on its edges, whose direction is given."""
+    slope, across = cv2.cartToPolar(slopes[0], slopes[1])
     shows = ((grey > 0.0) & (grey < 0.97) & (metal > 0.12)).astype(np.float64)
     if shows.sum() < 200:
         return []
     on_edges = shows * (np.minimum(slope, 0.04) + 1e-6)
     odds = np.cumsum(shows / shows.sum() + on_edges / on_edges.sum())
     picks = np.searchsorted(odds, rng.uniform(0, odds[-1], rng.integers(0, 9)))
-    return [(int(pick % SIZE), int(pick // SIZE)) for pick in picks]
+    angles = [float(across.flat[pick]) + math.pi / 2 if slope.flat[pick] > 0.015 else None for pick in picks]
+    return [(int(pick % SIZE), int(pick // SIZE), angle) for pick, angle in zip(picks, angles, strict=True)]
 
 
 def random_scene(rng: Generator) -> Scene:
@@ -153,25 +157,36 @@ def random_scene(rng: Generator) -> Scene:
         metal = np.maximum(metal + height * lettering(rng, SIZE) * np.minimum(3 * metal, 1), 0)
     grey = imager.expose(metal)
     # Nor is an outline exact, so on a slope a void has to stand above more than the noise.
-    slope = cv2.magnitude(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)) / 8
-    clutter = cv2.magnitude(noise, ROUGHNESS_PX * cv2.blur(slope, (5, 5)))
+    slopes: list[Array] = [cv2.Sobel(grey, cv2.CV_32F, *order) / 8 for order in ((1, 0), (0, 1))]
+    clutter = cv2.magnitude(noise, ROUGHNESS_PX * cv2.blur(cv2.magnitude(slopes[0], slopes[1]), (5, 5)))
     step *= clutter / noise
 
-    removed = np.zeros((SIZE + 2 * MARGIN, SIZE + 2 * MARGIN), np.float32)
-    windows = []
-    for x, y in _places(rng, grey, slope, metal * (imager.field > 0.5)):
-        patch = random_void(rng)
-        half = len(patch) // 2
-        room = removed[y + MARGIN - half : y + MARGIN + half + 1, x + MARGIN - half : x + MARGIN + half + 1]
-        if room.any():
-            continue
+    change = np.zeros((SIZE + 2 * MARGIN, SIZE + 2 * MARGIN), np.float32)
+    placed = []
+    for x, y, edge_angle in _places(rng, grey, slopes, metal * (imager.field > 0.5)):
+        kind, patch = random_flaw(rng, edge_angle)
+        half, outline = len(patch) // 2, cv2.dilate(np.greater(patch, 0.02).view(np.uint8), None) > 0  # type: ignore[call-overload,unused-ignore]
         faintest = max(8 * imager.coarse_noise_gain / max(float(np.linalg.norm(patch)), 1e-3), 1.3)
+        faintest = max(faintest, LEAST_CONTRAST.get(kind, 0))
         starkest = max(0.6 / float(clutter[y, x]), 20.0)
         contrast = faintest * (starkest / faintest) ** rng.beta(1.3, 2.0)
-        room += patch * min(contrast * step[y, x], 0.7 * metal[y, x], 0.8) + 1e-9
-        windows.append((max(x - half, 0), max(y - half, 0), x + half + 1, y + half + 1))
-    flawed = imager.expose(np.maximum(metal - removed[MARGIN:-MARGIN, MARGIN:-MARGIN], 0.25 * metal))
+        depth = min(contrast * step[y, x], 0.7 * metal[y, x], 0.8)
+        if kind in ("notch", "inclusion"):
+            depth = 1.5 * contrast * step[y, x] if kind == "notch" else -max(contrast * step[y, x], 0.15)
+        # Pores often come in rows, and each must still be found.
+        for _ in range(rng.integers(2, 4) if kind == "pore" and half < 11 and rng.random() < 0.25 else 1):
+            window = np.s_[y + MARGIN - half : y + MARGIN + half + 1, x + MARGIN - half : x + MARGIN + half + 1]
+            if not (0 <= x < SIZE and 0 <= y < SIZE) or change[window][outline].any():
+                break
+            change[window] += depth * patch + 1e-9 * outline
+            placed.append((kind, window, outline, (x - half, y - half)))
+            turn, reach = rng.uniform(0, 2 * math.pi), rng.uniform(1.3, 2.5) * half
+            x, y = x + round(reach * math.cos(turn)), y + round(reach * math.sin(turn))
+    flawed = imager.expose(np.maximum(metal - change[MARGIN:-MARGIN, MARGIN:-MARGIN], 0.15 * metal))
 
-    signal = (np.clip(flawed, 0, 1) - np.clip(grey, 0, 1)) / clutter
-    voids = [_measure(signal[y0:y1, x0:x1], (x0, y0), imager.coarse_noise_gain) for x0, y0, x1, y1 in windows]
+    signal = np.pad(np.abs(np.clip(flawed, 0, 1) - np.clip(grey, 0, 1)) / clutter, MARGIN)
+    voids = [
+        _measure(kind, signal[window] * outline, corner, imager.coarse_noise_gain)
+        for kind, window, outline, corner in placed
+    ]
     return Scene(imager.record(flawed), [void for void in voids if void])

@@ -35,6 +35,35 @@ class Truth(NamedTuple):
     height_mm: float | None = None
 
 
+def bead(across: Array, width_mm: float) -> Array:
+    """From 0 to 1. Fuller than a parabola, as real beads are."""
+    return np.asarray(np.maximum(1 - np.abs(2 * across / width_mm) ** 2.4, 0))
+
+
+class Plate:
+    """Rusty steel, indoors or in the sun."""
+
+    def __init__(self, rng: np.random.Generator, sun: bool) -> None:
+        rust = np.clip(3 * (smooth_field(rng, TEXTURE_PX, 70) + 0.4 * smooth_field(rng, TEXTURE_PX, 14) - 0.7), 0, 1)
+        grain = 1 + 0.05 * smooth_field(rng, TEXTURE_PX, 6)
+        self._paint = (STEEL + rust[..., None] * (RUST - STEEL)) * grain[..., None]
+        self._shade = np.clip(0.7 + 3 * smooth_field(rng, TEXTURE_PX, 160), 0.4, 1)
+        self._sun, self.laser_gain = sun, 130.0 if sun else 190.0
+
+    def ambient(self, x: Array, y: Array, frame: int, from_flank_mm: Array) -> Array:
+        u, v = x / TEXTURE_MM, y / TEXTURE_MM
+        ambient = cv2.remap(self._paint, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) * np.float32(130)
+        if self._sun:
+            sunlight = cv2.remap(self._shade, u + 2 * frame, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            ambient *= 2.4 * sunlight[..., None]
+            # Sunlight glints on the ripples of one flank.
+            flank = np.exp(-np.minimum(from_flank_mm**2 / 3, 30))
+            ambient += (250 * flank * np.square(np.square(np.maximum(np.sin(v + u / 2), 0))) * (sunlight > 0.9))[
+                ..., None
+            ]
+        return np.asarray(ambient)
+
+
 @dataclass(frozen=True)
 class Run:
     head: Head = field(default_factory=Head)
@@ -56,6 +85,9 @@ class Run:
     sun: bool = False
     dark: range = range(0)
     """Frames without the laser."""
+    undercut: range = range(0)
+    """Frames with an undercut beside the right toe."""
+    undercut_mm: float = 1.0
 
     def _middle(self, frame: int) -> float:
         return self.side_mm + 3 * math.sin(frame / 17 + self.seed)
@@ -63,36 +95,28 @@ class Run:
     def _branch_mm(self, frame: int) -> float:
         return (self.frames / 2 - frame) * STEP_MM
 
-    def _bead(self, across: Array) -> Array:
-        """Fuller than a parabola, as real beads are."""
-        return np.asarray(np.maximum(1 - np.abs(2 * across / self.width_mm) ** 2.4, 0))
-
     def height(self, frame: int, x: Array, y: Array) -> Array:
         across = x - self._middle(frame)
-        bead = self._bead(across)
+        metal = bead(across, self.width_mm)
         if self.ends_at is not None:
-            bead = bead * np.clip(((self.ends_at - frame) * STEP_MM - y) / 6, 0, 1)
+            metal = metal * np.clip(((self.ends_at - frame) * STEP_MM - y) / 6, 0, 1)
         if self.junction != "none":
-            bead = np.maximum(bead, self._bead(y - self._branch_mm(frame)) * ((across < 0) | (self.junction == "+")))
+            branch = bead(y - self._branch_mm(frame), self.width_mm)
+            metal = np.maximum(metal, branch * ((across < 0) | (self.junction == "+")))
         plate = self.offset_mm * np.clip(across / self.width_mm + 0.5, 0, 1) - x * x / (2 * self.radius_mm)
-        return np.asarray(plate + self.height_mm * bead + 0.2 * math.sin(frame / 3))
+        if frame in self.undercut:
+            plate = plate - self.undercut_mm * bead(across - self.width_mm / 2 - 1.5, 3.0)
+        return np.asarray(plate + self.height_mm * metal + 0.2 * math.sin(frame / 3))
 
     def images(self) -> Iterator[Array]:
         rng = np.random.default_rng(self.seed)
-        rust = np.clip(3 * (smooth_field(rng, TEXTURE_PX, 70) + 0.4 * smooth_field(rng, TEXTURE_PX, 14) - 0.7), 0, 1)
-        paint = (STEEL + rust[..., None] * (RUST - STEEL)) * (1 + 0.05 * smooth_field(rng, TEXTURE_PX, 6))[..., None]
-        shade = np.clip(0.7 + 3 * smooth_field(rng, TEXTURE_PX, 160), 0.4, 1)
+        plate = Plate(rng, self.sun)
         for frame in range(self.frames):
             x, y = self.head.meet(lambda x, y, frame=frame: self.height(frame, x, y))  # type: ignore[misc]
-            u, v = (x - self._middle(frame)) / TEXTURE_MM, (y + frame * STEP_MM) / TEXTURE_MM
-            ambient = cv2.remap(paint, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) * np.float32(130)
-            if self.sun:
-                sunlight = cv2.remap(shade, u + 2 * frame, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-                ambient *= 2.4 * sunlight[..., None]
-                # Sunlight glints on the ripples of one flank.
-                flank = np.exp(-np.minimum((u * TEXTURE_MM - self.width_mm / 4) ** 2 / 3, 30)) * bool(self.height_mm)
-                ambient += (250 * flank * np.maximum(np.sin(v + u / 2), 0) ** 4 * (sunlight > 0.9))[..., None]
-            yield self.head.expose(ambient, x, y, 0.0 if frame in self.dark else 130.0 if self.sun else 190.0, rng)
+            across = x - self._middle(frame)
+            from_flank = across - (self.width_mm / 4 if self.height_mm else 1e3)
+            ambient = plate.ambient(across, y + frame * STEP_MM, frame, from_flank)
+            yield self.head.expose(ambient, x, y, plate.laser_gain * (frame not in self.dark), rng)
 
     def _toes(self, frame: int, stripe: str, middle: float) -> Truth:
         places = middle + np.linspace(-0.5, 0.5, 101) * self.width_mm * (1 if stripe == "horizontal" else -1)

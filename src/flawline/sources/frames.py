@@ -12,8 +12,9 @@ import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
-from flawline.sources.images import checked, read_pages
-from flawline.sources.parts import Part, find_parts, is_image, is_video
+from flawline.sources.address import is_live
+from flawline.sources.images import checked, is_image, read_pages
+from flawline.sources.parts import Part, find_parts, is_video
 
 AHEAD = 8
 PathLike = str | os.PathLike[str]
@@ -43,7 +44,7 @@ def file_frames(paths: Iterable[Path], grey: bool = False, jobs: int = 1) -> Ite
                 name = f"{path}, page {index}" if len(pages) > 1 else str(path)
                 yield Frame(checked(name, page), name)
         else:
-            raise InputError(f"{path} is not a folder, an image (PNG, JPEG, BMP or TIFF) or a video.")
+            raise InputError(f"{path} is not a folder, an image (PNG, JPEG, BMP, TIFF or DICOM) or a video.")
 
 
 def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
@@ -69,6 +70,8 @@ def array_frames(arrays: Iterable[Array], noun: str) -> Iterator[Frame]:
 
 def part_or_arrays(source: Source) -> Part | Iterable[Array]:
     """What a caller from Python gave: one part's paths, or pictures, which are left to come one at a time."""
+    if isinstance(source, str) and is_live(source):
+        return Part.live(source)
     if isinstance(source, np.ndarray):
         is_one = source.ndim < 3 or (source.ndim == 3 and source.shape[2] <= 4)
         return [source] if is_one else source

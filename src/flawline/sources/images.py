@@ -1,7 +1,12 @@
 """Image files and arrays become frames: grey (height, width) or RGB (height, width, 3), at their own depth."""
 
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import cv2
 import numpy as np
@@ -9,11 +14,53 @@ from PIL import Image
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
+from flawline.sources.technique import Technique
 
+DICOM_SUFFIXES = frozenset({".dcm", ".dicom", ".diconde"})
+PICTURE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"}
+)
 MOST_PIXELS = 64_000_000
 MOST_PIXELS_A_PART = 1_500_000_000
 WHOLE_NUMBERS = (np.dtype(np.uint8), np.dtype(np.uint16))
 FLAGS = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+
+
+def is_dicom(path: Path) -> bool:
+    """Many are saved with no extension, or under a name of numbers and dots."""
+    if path.suffix.lower() in PICTURE_SUFFIXES or path.name.upper() == "DICOMDIR" or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return path.suffix.lower() in DICOM_SUFFIXES or file.read(132)[128:] == b"DICM"
+    return False
+
+
+def is_image(path: Path) -> bool:
+    return (path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir()) or is_dicom(path)
+
+
+def _dicom() -> ModuleType:
+    return import_module("flawline.sources.dicom")  # pydicom is slow to import
+
+
+def technique_of(paths: Sequence[Path]) -> Technique:
+    """Of one part's files, which must agree."""
+    found: list[Technique] = [_dicom().technique(path) for path in paths if is_dicom(path)]
+    if len(names := sorted({each.identity.get("component_id", "") for each in found})) > 1:
+        raise InputError(
+            f"{paths[0].parent} holds pictures of components {names[0]!r} and {names[1]!r}. Give each a folder."
+        )
+    if not found:
+        return Technique()
+    # A manipulator may change the magnification from view to view, and the coarsest never makes a flaw too small.
+    return replace(found[0], mm_per_px=max((each.mm_per_px or 0 for each in found), default=0) or None)
+
+
+def in_series_order(paths: list[Path]) -> list[Path]:
+    """DICOM files by their instance numbers, if all have them. Their names often mean nothing."""
+    if not all(map(is_dicom, paths)) or None in (places := [_dicom().place(path) for path in paths]):
+        return paths
+    return [path for _, path in sorted(zip(places, paths, strict=True), key=lambda pair: pair[0])]
 
 
 def check_size(name: object, width: int, height: int, count: int = 1) -> None:
@@ -25,6 +72,9 @@ def check_size(name: object, width: int, height: int, count: int = 1) -> None:
 
 def header(path: Path) -> tuple[int, int, int]:
     """Width, height and pages, without decoding. OpenCV alone would take half a TIFF for a shorter whole one."""
+    if is_dicom(path):
+        sizes: tuple[int, int, int] = _dicom().header(path)
+        return sizes
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             return image.width, image.height, getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
@@ -37,7 +87,7 @@ def header(path: Path) -> tuple[int, int, int]:
 
 def page_count(path: Path) -> int:
     try:
-        return header(path)[2] if path.suffix.lower() in (".tif", ".tiff") else 1
+        return header(path)[2] if path.suffix.lower() in (".tif", ".tiff") or is_dicom(path) else 1
     except InputError:
         return 0  # reading it will say what is wrong
 
@@ -45,6 +95,8 @@ def page_count(path: Path) -> int:
 def read_pages(path: Path) -> list[Array]:
     width, height, count = header(path)
     check_size(path, width, height, count)
+    if is_dicom(path):
+        return list(_dicom().read_pages(path))
     data = np.fromfile(path, np.uint8)
     pages = list(cv2.imdecodemulti(data, FLAGS)[1]) if count > 1 else [cv2.imdecode(data, FLAGS)]
     whole = [page for page in pages if page is not None]

@@ -4,16 +4,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
 from natsort import natsorted, ns
 
 from flawline.model.errors import InputError
-from flawline.sources.images import page_count
+from flawline.sources.address import without_secrets
+from flawline.sources.images import in_series_order, is_dicom, is_image, page_count
 
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"})
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts"})
 GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
 MOST_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
@@ -22,9 +22,18 @@ RESULTS_HOME, RESULTS_FILE = Path("flawline-results"), "results.jsonl"
 
 @dataclass(frozen=True)
 class Part:
-    """One folder, one file, or image files that were listed one by one."""
+    """One folder, one file, or image files that were listed one by one. Or a live stream."""
 
     paths: tuple[Path, ...]
+    address: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def live(cls, address: str) -> "Part":
+        return cls((Path(re.sub(r"\W+", "-", without_secrets(address).split("//")[-1]).strip("-")),), address)
+
+    @property
+    def shown(self) -> str:
+        return printable(without_secrets(self.address) if self.address else self.source)
 
     @property
     def source(self) -> Path:
@@ -39,15 +48,24 @@ class Part:
 
     def files(self) -> list[Path]:
         """The files to read, in order."""
+        if self.address:
+            return []
         if len(self.paths) > 1 or not self.source.is_dir():
-            return list(self.paths)
+            return in_series_order(list(self.paths))
         entries = listing(self.source)
         if images := [path for path in entries if is_image(path)]:
-            return images
+            return in_series_order(images)
         videos = [path for path in entries if is_video(path)]
         if len(videos) != 1:
-            raise InputError(f"{self.source} holds no images (PNG, JPEG, BMP or TIFF) and not one video.")
+            raise InputError(f"{self.source} holds no images (PNG, JPEG, BMP, TIFF or DICOM) and not one video.")
         return videos
+
+    def truth_file(self) -> Path | None:
+        """Its labels: NAME.csv beside a file, or truth.csv in its folder."""
+        source = self.source
+        own = source.parent if source.is_file() or source.name.lower() in GENERIC_FOLDERS else source
+        places = (source.with_suffix(".csv") if source.is_file() else source / "truth.csv", own / "truth.csv")
+        return next((path for path in places if path.is_file() and path != source), None)
 
     def warnings(self) -> list[str]:
         """Signs that the files read are not the whole of one part."""
@@ -58,7 +76,7 @@ class Part:
         numbered = [re.fullmatch(r"(.*?)(\d{1,9})(\D*)", path.stem) for path in files]
         steps = [int(b[2]) - int(a[2]) if a and b and a[1] == b[1] else None for a, b in pairwise(numbered)]
         usual, count = Counter(steps).most_common(1)[0] if steps else (None, 0)
-        if usual is not None and len(steps) > count > 0.7 * len(steps):
+        if usual is not None and len(steps) > count > 0.7 * len(steps) and not is_dicom(files[0]):
             before, after = next(pair for pair, step in zip(pairwise(files), steps, strict=True) if step != usual)
             warnings.append(f"The files are not one unbroken series: after {before.name} comes {after.name}.")
         return list(map(printable, warnings))
@@ -67,10 +85,6 @@ class Part:
 def printable(name: object) -> str:
     """A file name may hold bytes that are not text, which no JSON or HTML file could take."""
     return str(name).encode(errors="replace").decode()
-
-
-def is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
 
 
 def is_video(path: Path) -> bool:
@@ -103,8 +117,7 @@ def _parts_in(folder: Path) -> list[Part]:
 
 
 def may_hold_a_part(path: Path) -> bool:
-    """DICOM is not read, but must not be passed over in silence either."""
-    return not is_results(path) if path.is_dir() else is_video(path) or path.suffix.lower() in (".dcm", ".diconde")
+    return not is_results(path) if path.is_dir() else is_video(path)
 
 
 def is_results(folder: Path) -> bool:
@@ -127,7 +140,7 @@ def find_parts(sources: Sequence[Path]) -> list[Part]:
 
 
 def each_image(sources: Sequence[Path]) -> list[Part]:
-    """Every image is a part, in inner folders too. A video, or a source without any, is a part that will be an error."""
+    """Every image is a part, in inner folders too. A video, or a source without any, becomes an error."""
 
     def images(path: Path) -> list[Path]:
         inside = [each for each in listing(path) if is_image(each) or may_hold_a_part(each)]

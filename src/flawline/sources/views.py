@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
 from flawline.sources.frames import Frame, array_frames, file_frames
-from flawline.sources.images import check_size, to_grey
+from flawline.sources.images import check_size, technique_of, to_grey
 from flawline.sources.parts import Part, printable
+from flawline.sources.technique import Technique
 
 MOST_VIEWS = 3000
 
@@ -20,6 +21,7 @@ MOST_VIEWS = 3000
 class Views:
     images: list[Array]
     names: list[str]
+    technique: Technique = field(default_factory=Technique)
 
     def sha256(self) -> str:
         """Of the pixels, so that it does not depend on how they were stored."""
@@ -55,7 +57,7 @@ def read_views(part: Part) -> Views:
     files = part.files()
     if len(files) > MOST_VIEWS:
         raise InputError(f"{part.source} has more views than the limit of {MOST_VIEWS:,}.")
-    return _collect(str(part.source), file_frames(files, grey=True))
+    return replace(_collect(str(part.source), file_frames(files, grey=True)), technique=technique_of(files))
 
 
 def views_from_arrays(arrays: Iterable[Array]) -> Views:

@@ -48,7 +48,8 @@ class Labelled:
 
 def label_matches(views: list[Array], boxes: list[Box], recipe: CastingRecipe, work: Work) -> Labelled:
     exposure = measure_exposure(views, negative=recipe.voids == "dark")
-    found, motion = observe(views, exposure, METHODS["paper"], work)
+    seen = observe(views, exposure, METHODS["paper"], work)
+    found, motion = seen.found, seen.motion
     matched = correspond(found, motion, recipe.match_tolerance * max(exposure.size))
     flaw_of = {
         (box.view, index): box.flaw

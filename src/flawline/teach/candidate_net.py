@@ -10,12 +10,13 @@ from torch.nn import functional
 from torch.utils.data import Dataset
 
 from flawline.casting.channels import CHANNELS, net_input, noise_level
+from flawline.casting.record import KINDS
 from flawline.model.arrays import Array
 from flawline.model.work import Work
 from flawline.simulate.scenes import SIZE, Void, random_scene
 from flawline.teach.nets import BATCH, Layer, export, fit, through
 
-STEPS = 16_000
+STEPS = 20_000
 STRIDE = 2  # working pixels to a cell of the net's output
 INVERTED_SHARE = 0.06
 LEAST_VISIBILITY = 6.0  # a fainter void carries no loss: nobody could tell it from noise
@@ -24,7 +25,7 @@ LEAST_VISIBILITY = 6.0  # a fainter void carries no loss: nobody could tell it f
 class Net(nn.Module):
     """A U-Net with two outputs.
 
-    For each cell: a flaw's logit, the offset to its centre, and the logs of its half sizes.
+    For each cell: a flaw's logit, the offset to its centre, the logs of its half sizes, and a logit for each kind.
     For each patch of 8×8 cells: the logit that the picture is a negative.
     """
 
@@ -32,16 +33,16 @@ class Net(nn.Module):
         super().__init__()
         self.down = nn.ModuleList(
             [
-                nn.Sequential(Layer(CHANNELS, 32, 2, 4), Layer(32, 32)),
-                nn.Sequential(Layer(32, 48, 2), Layer(48, 48)),
-                nn.Sequential(Layer(48, 64, 2), Layer(64, 64)),
+                Layer(CHANNELS, 16, 2, 4),
+                nn.Sequential(Layer(16, 32, 2), Layer(32, 32)),
+                nn.Sequential(Layer(32, 64, 2), Layer(64, 64)),
                 nn.Sequential(Layer(64, 64, 2), Layer(64, 64), Layer(64, 64)),
             ]
         )
-        self.narrow = nn.ModuleList([Layer(64, 64, size=1), Layer(64, 48, size=1), Layer(48, 32, size=1)])
-        self.up = nn.ModuleList([Layer(64, 64), Layer(48, 48), Layer(32, 16)])
-        self.head = nn.Conv2d(16, 5, 1)
-        self.head.bias = nn.Parameter(torch.tensor([-5.0, 0, 0, 1, 1]))
+        self.narrow = nn.ModuleList([Layer(64, 64, size=1), Layer(64, 32, size=1), Layer(32, 16, size=1)])
+        self.up = nn.ModuleList([Layer(64, 64), Layer(32, 32), Layer(16, 16)])
+        self.head = nn.Conv2d(16, 5 + len(KINDS), 1)
+        self.head.bias = nn.Parameter(torch.tensor([-5.0, 0, 0, 1, 1, *[0] * len(KINDS)]))
         self.polarity = nn.Sequential(Layer(64, 32, size=1), nn.Conv2d(32, 1, 1))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,9 +51,9 @@ class Net(nn.Module):
 
 
 def targets(voids: list[Void]) -> Array:
-    """(6, cells, cells): label, weight, then the four values that locate a void, for cells in its core."""
+    """(7, cells, cells): label, weight, then the four values that locate a void and its kind, in its core."""
     y, x = STRIDE * np.indices((SIZE // STRIDE, SIZE // STRIDE), np.float32) + (STRIDE - 1) / 2
-    target = np.zeros((6, *x.shape), np.float32)
+    target = np.zeros((7, *x.shape), np.float32)
     target[1] = 1
     for void in voids:
         dx, dy = void.x - x, void.y - y
@@ -67,6 +68,7 @@ def targets(voids: list[Void]) -> Array:
         target[1][core] = 2 / core.sum() ** 0.6  # a large void counts for more than a pore, but not by its area
         target[2][core], target[3][core] = dx[core] / half[0], dy[core] / half[1]
         target[4][core], target[5][core] = np.log(half)
+        target[6][core] = KINDS.index(void.kind)
     return target
 
 
@@ -90,7 +92,8 @@ class Scenes(Dataset[tuple[Array, Array, bool]]):
 def loss(output: Tensor, polarity: Tensor, target: Tensor, inverted: Tensor) -> Tensor:
     label, weight = target[:, 0], target[:, 1]
     found = functional.binary_cross_entropy_with_logits(output[:, 0], label, weight, reduction="sum")
-    misplaced = functional.smooth_l1_loss(output[:, 1:], target[:, 2:], reduction="none", beta=0.2).sum(dim=1)
+    misplaced = functional.smooth_l1_loss(output[:, 1:5], target[:, 2:6], reduction="none", beta=0.2).sum(dim=1)
+    misplaced += 0.4 * functional.cross_entropy(output[:, 5:], target[:, 6].long(), reduction="none")
     balance = torch.tensor((1 - INVERTED_SHARE) / INVERTED_SHARE)
     mistaken = functional.binary_cross_entropy_with_logits(polarity.mean((1, 2, 3)), inverted, pos_weight=balance)
     return (found + 0.4 * (misplaced * label * weight).sum()) / len(output) + 1.2 * mistaken

@@ -10,27 +10,16 @@ from flawline.model.errors import InputError
 from flawline.model.labels import Box, read_boxes
 from flawline.simulate.draws import log_uniform
 from flawline.simulate.turntable import simulate
-from flawline.sources.parts import GENERIC_FOLDERS, Part, find_parts
+from flawline.sources.parts import find_parts
 from flawline.sources.views import read_views
-
-
-def _truth_file(part: Part) -> Path:
-    source = part.source
-    if source.is_file():
-        path = source.with_suffix(".csv")
-    else:
-        path = source / "truth.csv"
-        if not path.exists() and source.name.lower() in GENERIC_FOLDERS:
-            path = source.parent / "truth.csv"
-    if not path.exists():
-        raise InputError(f"{source} has no labels: {path} does not exist. For a sound part, give the header alone.")
-    return path
 
 
 def labelled_sequences(folders: Sequence[Path]) -> Iterator[tuple[list[Array], list[Box]]]:
     for part in find_parts(folders):
         views = read_views(part).images
-        boxes = read_boxes(path := _truth_file(part))
+        if (path := part.truth_file()) is None:
+            raise InputError(f"{part.source} has no labels in a truth.csv. For a sound part, give the header alone.")
+        boxes = read_boxes(path)
         height, width = views[0].shape
         for box in boxes:
             if box.view >= len(views):

@@ -11,12 +11,28 @@ if TYPE_CHECKING:
     from flawline.weld.api import inspect
     from flawline.weld.calibration.fit import calibrate
     from flawline.weld.reading import Reading, Weld
+    from flawline.weld.steering.guidance import Guidance
+    from flawline.weld.steering.pilot import Pilot
     from flawline.weld.tracker import Tracker
 
-__all__ = ["Junction", "Reading", "Rig", "Tracker", "Weld", "WeldRecipe", "WeldRecord", "calibrate", "inspect"]
+__all__ = [
+    "Guidance",
+    "Junction",
+    "Pilot",
+    "Reading",
+    "Rig",
+    "Tracker",
+    "Weld",
+    "WeldRecipe",
+    "WeldRecord",
+    "calibrate",
+    "inspect",
+]
 _LAZY = {
     "calibrate": "calibration.fit",
     "inspect": "api",
+    "Guidance": "steering.guidance",
+    "Pilot": "steering.pilot",
     "Tracker": "tracker",
     "Reading": "reading",
     "Weld": "reading",

@@ -1,120 +1,144 @@
-"""`flawline.weld.inspect`: a whole recording, with fixed-lag smoothing."""
+"""`flawline.weld.inspect`: a whole recording or a live run, from its readings to its record."""
 
-import hashlib
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, Protocol
 
 import cv2
+import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
 from flawline.model.recipe import Method, RecipeLike
+from flawline.model.verdict import Verdict
 from flawline.model.work import Work, threads
-from flawline.sources.frames import (
-    Frame,
-    Source,
-    array_frames,
-    expected_frames,
-    file_frames,
-    part_or_arrays,
-    read_ahead,
-)
+from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part, printable
-from flawline.weld.judge import judge
-from flawline.weld.pipeline import Pipeline
+from flawline.weld.feeds import Feed, open_feed
+from flawline.weld.grading.stretches import Grader
+from flawline.weld.judge import judge, judge_grades
+from flawline.weld.live import Steering
+from flawline.weld.profile import STRIPES
 from flawline.weld.reading import Reading
 from flawline.weld.recipe import WeldRecipe
-from flawline.weld.record import WeldRecord
+from flawline.weld.record import Junction, Live, WeldRecord
 from flawline.weld.rig import Rig
 from flawline.weld.summary import MOST_LISTED, Tally
+from flawline.weld.survey import Survey
 from flawline.weld.tracker import RigLike, settle
 
-Show = Callable[[Reading, Array], None]
+
+class WeldEvidence(Protocol):
+    """What a report is drawn from."""
+
+    folder: Path
+
+    def begin(self, rig: Rig | None, survey: Survey | None) -> None: ...
+
+    def add(self, reading: Reading, frame: Array) -> None: ...
 
 
-def _file_hash(paths: list[Path]) -> str:
-    """Of the files, for hashing every pixel of a video would take longer than measuring it."""
-    digest = hashlib.sha256()
-    for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
-
-
-def _follow(frames: Iterable[Frame], pipeline: Pipeline, recipe: WeldRecipe, show: Show) -> tuple[Array, str | None]:
-    """Show every reading with its frame. Gives the last frame, and why the source ended early, if it did."""
-    waiting: deque[Array] = deque()
+def _follow(
+    feed: Feed, tally: Tally, survey: Survey | None, show: Callable[[Reading, Array], object], work: Work
+) -> tuple[Array, str | None]:
+    """Gives the last frame, and why the source ended early, if it did."""
     last, stopped = None, None
-    source = iter(frames)
-    while True:
-        try:
-            if (frame := next(source, None)) is None:
-                break
-            time_s = frame.time_s
-            if time_s is None and recipe.frames_per_s:
-                time_s = pipeline.frames / recipe.frames_per_s
-            reading = pipeline.push(frame.image, time_s, name=frame.name)
-        except InputError as error:
-            if last is None:
-                raise
-            stopped = printable(error)
-            break
-        waiting.append(last := frame.image)
-        if reading:
-            show(reading, waiting.popleft())
+    try:
+        for reading, last, pose in feed.readings:
+            reading.distance_mm = pose.distance_mm if pose else None
+            tally.add(reading)
+            if survey:
+                survey.add(reading, pose)
+            show(reading, last)
+            if reading.frame % 25 == 0:
+                work.on_progress("Following the weld", reading.frame + 1, max(feed.expected, reading.frame + 2))
+    except InputError as error:
+        if last is None:
+            raise
+        stopped = printable(error)
     if last is None:
         raise InputError("The source holds no frames.")
-    for reading in pipeline.flush():
-        show(reading, waiting.popleft())
+    work.on_progress("Following the weld", feed.pipeline.frames, feed.pipeline.frames)
+    tally.junctions += filter(None, [feed.pipeline.open_junction()])
     return last, stopped
 
 
-def _inspect(given: Part | Iterable[Array], rig: Rig | None, recipe: WeldRecipe, work: Work, show: Show) -> WeldRecord:
-    started, tally, pipeline = time.perf_counter(), Tally(), Pipeline(rig, recipe, recipe.lag_frames)
-    files = given.files() if isinstance(given, Part) else []
-    expected = expected_frames(files)
+def _placed(junctions: list[Junction], distances: Array) -> dict[str, Any]:
+    middles = [float(distances[[each.first_frame, each.last_frame]].mean()) for each in junctions]
+    known = distances[np.isfinite(distances)]
+    return {
+        "junctions": [
+            each.model_copy(update={"distance_mm": round(at, 1) if np.isfinite(at) else None})
+            for each, at in zip(junctions, middles, strict=True)
+        ],
+        "length_mm": round(float(np.ptp(known)), 1) if len(known) else None,
+    }
 
-    def passing(reading: Reading, frame: Array) -> None:
-        tally.add(reading)
-        show(reading, frame)
-        if reading.frame % 25 == 0:
-            work.on_progress("Following the weld", reading.frame + 1, max(expected, reading.frame + 2))
 
-    frames = file_frames(files, jobs=work.jobs) if isinstance(given, Part) else array_frames(given, "frame")
-    last, stopped = _follow(read_ahead(frames) if files and work.jobs > 1 else frames, pipeline, recipe, passing)
-    work.on_progress("Following the weld", pipeline.frames, pipeline.frames)
+def _inspect(
+    given: Part | Iterable[Array],
+    rig: Rig | None,
+    recipe: WeldRecipe,
+    work: Work,
+    evidence: WeldEvidence | None,
+    show: Callable[[Reading, Array], object],
+    steering: Steering | None,
+) -> WeldRecord:
+    started, tally, is_graded = time.perf_counter(), Tally(), bool(recipe.chosen_limits())
+    with ExitStack() as stack:
+        feed = open_feed(given, rig, recipe, work.jobs, evidence.folder if evidence else None, steering, stack)
+        if is_graded and not feed.rig:
+            raise InputError("Limits are in mm, which needs a rig. Give --rig.")
+        survey = Survey(feed.rig, is_graded) if feed.rig and (is_graded or feed.has_travel) else None
+        if evidence:
+            evidence.begin(feed.rig, survey)
+        last, stopped = _follow(feed, tally, survey, show, work)
 
-    tally.junctions += filter(None, [pipeline.open_junction()])
-    followed = tally.followed()
+    followed, frames = tally.followed(), feed.pipeline.frames
     followed.end_stretch()
-    verdict, reasons = judge(followed.name, followed.summary(), pipeline.frames, last, stopped)
-    stripes = [each for each in tally.stripes if (each.name in rig.laser.planes if rig else each.seen)]
+    verdict, reasons = judge(followed.name, followed.summary(), frames, last, stopped)
+    findings: dict[str, Any] = {"verdict": verdict, "reasons": reasons, "junctions": tally.junctions}
+    stripes = [each for each in tally.stripes if (each.name in feed.rig.laser.planes if feed.rig else each.seen)]
     warnings = [f"The rig's {each.name} stripe was never seen." for each in stripes if followed.seen and not each.seen]
     if max(len(followed.lost), len(tally.junctions)) >= MOST_LISTED:
         warnings.append(f"Only the first {MOST_LISTED:,} lost stretches and junctions are listed.")
+    if survey:
+        distances, axis = survey.poses[:, 0], list[str](STRIPES).index(followed.name)
+        findings |= _placed(tally.junctions, distances)
+        if feed.has_travel and (unplaced := int(np.isnan(distances).sum())):
+            warnings.append(f"{unplaced:,} frames have no distance: they lack a time_s, or odometry for it.")
+        if is_graded:
+            findings["imperfections"] = []
+        if is_graded and (verdict == Verdict.MEASURED or (stopped and followed.longest_run)):
+            grader = Grader(survey.sections(axis), distances, followed.name, recipe)
+            grades = grader.grade(survey.times, survey.measured(axis), tally.junctions)
+            findings |= judge_grades(grades, recipe, reasons, is_whole=not stopped)
+    if stream := feed.stream:
+        stops = steering.pilot.stops if steering else []
+        findings["live"] = Live(dropped_frames=stream.dropped, reconnections=stream.connections - 1, stops=stops)
     return WeldRecord(
+        **findings,
         part=given.name if isinstance(given, Part) else "arrays",
-        source=printable(given.source) if isinstance(given, Part) else "arrays",
-        verdict=verdict,
-        reasons=reasons,
+        source=given.shown if isinstance(given, Part) else "arrays",
         warnings=warnings + (given.warnings() if isinstance(given, Part) else []),
-        frames=pipeline.frames,
-        size_px=pipeline.size,
+        frames=frames,
+        size_px=feed.pipeline.size,
         followed_stripe=followed.name if followed.seen else None,
         stripes={each.name: each.summary() for each in stripes},
-        junctions=tally.junctions,
         lost=followed.lost,
-        rig=rig.model_dump(mode="json", exclude_none=True) if rig else None,
+        rig=feed.rig.model_dump(mode="json", exclude_none=True) if feed.rig else None,
         recipe=recipe.model_dump(mode="json"),
-        input_sha256=_file_hash(files) if files else None,
+        input_sha256=feed.sha256(),
         seconds=round(time.perf_counter() - started, 3),
     )
 
 
-def inspect_part(part: Part, recipe: WeldRecipe, work: Work, show: Show) -> WeldRecord:
-    return _inspect(part, *settle(None, recipe), work, show)
+def inspect_part(
+    part: Part, recipe: WeldRecipe, work: Work, evidence: WeldEvidence, steering: Steering | None = None
+) -> WeldRecord:
+    return _inspect(part, *settle(None, recipe), work, evidence, evidence.add, steering)
 
 
 def inspect(
@@ -127,10 +151,11 @@ def inspect(
     on_reading: Callable[[Reading], object] = lambda reading: None,
     **settings: object,
 ) -> WeldRecord:
-    """Follow and measure the weld in one recording. Nothing is written.
+    """Follow and measure one weld, and grade it if limits are given. Nothing is written.
 
     Args:
-        source: A video, a folder of frames, image files, or grey or RGB arrays, which may come from a generator.
+        source: A video, a stream's address, a folder of frames, image files, a CSV table of height profiles, or grey
+            or RGB arrays, which may come from a generator.
         rig: The file from `flawline calibrate`, or a Rig. Without one, sizes are in pixels only.
         recipe: A TOML file, a dictionary or a WeldRecipe.
         method: "paper" runs every stage as published.
@@ -147,4 +172,4 @@ def inspect(
         on_reading(reading)
 
     with threads(cv2.getNumThreads() if jobs is None else jobs) as work:
-        return _inspect(part_or_arrays(source), *chosen, work, show)
+        return _inspect(part_or_arrays(source), *chosen, work, None, show, None)

@@ -20,7 +20,7 @@ SURE, MOST_EVIDENCE = 6.0, 7.0
 
 
 @kernel
-def _curvature(curve: Array, first: int, last: int) -> float:
+def curvature(curve: Array, first: int, last: int) -> float:
     """The x² term that a tank, a pipe or the lens gives both plates: the median over the stripe."""
     lag = (last - first) // 16
     if lag < 3:
@@ -276,7 +276,7 @@ def find_candidates(
     while weight[last] == 0:
         last -= 1
     bow, middle, tilt = (
-        _curvature(curve, first, last),
+        curvature(curve, first, last),
         (first + last) / 2,
         (curve[last] - curve[first]) / (last - first),
     )

@@ -1,13 +1,18 @@
 """The verdict on a recording, and the likely cause where there is nothing to measure."""
 
+from typing import Any
+
 import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.verdict import Verdict
-from flawline.model.words import counted
-from flawline.weld.record import StripeSummary
+from flawline.model.words import counted, numbered
+from flawline.weld.grading.stretches import Grades
+from flawline.weld.recipe import WeldRecipe
+from flawline.weld.record import Imperfection, Span, StripeSummary
 from flawline.weld.stripes import StripeFinder
 
+MOST_SAID = 12  # stretches of each sort; the record lists the rest
 LEAST_MEASURED = 5  # frames in a row, or half of a shorter source's
 
 
@@ -49,3 +54,37 @@ def judge(
         measured = f"A weld was measured under the {name} stripe in {stripe.measured:,} of {counted(frames, 'frame')}."
         return Verdict.REVIEW if stopped else Verdict.MEASURED, [*cut, measured, _sizes(stripe)]
     return Verdict.REVIEW, [*cut, *found]
+
+
+def _where(span: Span) -> str:
+    frames = numbered("frame", range(span.first_frame, span.last_frame + 1))
+    return frames if span.from_mm is None or span.to_mm is None else f"{frames} ({span.from_mm:g} to {span.to_mm:g} mm)"
+
+
+def _past(each: Imperfection) -> str:
+    kind, unit = each.kind.replace("_", " ").capitalize(), {"mm": " mm", "deg": "°"}[each.unit]
+    return f"{kind} of {each.value:g}{unit}, against a limit of {each.limit:g}{unit}, in {_where(each)}"
+
+
+def judge_grades(grades: Grades, recipe: WeldRecipe, measured: list[str], is_whole: bool) -> dict[str, Any]:
+    """`measured` is the reasons without limits, which follow."""
+    limits = "the recipe's limits" if recipe.limits else f"level {recipe.level}"
+    doubts = [
+        *grades.doubts,
+        *(f"{_past(each)}: too brief or too near the limit to be sure." for each in grades.borderline[:MOST_SAID]),
+        *(f"Not graded, {_where(each)}: {each.cause}." for each in grades.not_graded[:MOST_SAID]),
+    ]
+    is_full = is_whole and not grades.not_graded
+    best = [f"The best level that {'it' if is_full else 'the graded part'} meets is {grades.best_level}."]
+    if grades.imperfections:
+        found = [f"{_past(each)}." for each in grades.imperfections[:MOST_SAID]]
+        verdict, reasons = (
+            Verdict.REJECT,
+            [f"It fails {limits} in {counted(len(grades.imperfections), 'place')}.", *found],
+        )
+    elif doubts or not is_whole:
+        verdict, reasons = Verdict.REVIEW, [f"It could not be shown to meet {limits} all along."]
+    else:
+        verdict, reasons = Verdict.ACCEPT, [f"It meets {limits} in all {counted(grades.graded_frames, 'frame')}."]
+    kept = {name: getattr(grades, name) for name in ("imperfections", "borderline", "not_graded", "best_level")}
+    return kept | {"verdict": verdict, "reasons": [*reasons, *doubts, *best * bool(grades.best_level), *measured]}

@@ -65,9 +65,13 @@ class StripeWatch:
         self._last_measured = self._last_crossed = -MEMORY_FRAMES - 1
         self._begin(None)
 
+    @property
+    def is_open(self) -> bool:
+        return self._first is not None
+
     def _begin(self, frame: int | None) -> None:
         self._first, self._last = frame, frame or 0
-        self._risen, self._unmeasured = [0, 0], 0
+        self._risen, self._unmeasured, self._one_sided = [0, 0], 0, 0
 
     def update(self, frame: int, weld: Weld, profile: Profile | None, crossed: bool) -> Junction | None:
         """`crossed` says that the other stripe has a weld under it."""
@@ -76,6 +80,9 @@ class StripeWatch:
         if self._first is None and frame - self._last_measured > MEMORY_FRAMES:
             self._learnt = 0
         measured, junction = weld.state == "measured", None
+        if self._first is not None and self._offsets and weld.offset_px is not None and weld.width_px is not None:
+            # A slanted branch shows as a weld of its own, further along the stripe.
+            measured &= abs(weld.offset_px - self._offsets[-1]) < 0.5 * weld.width_px
         if measured and weld.offset_px is not None and weld.width_px is not None:
             # A weld that travels along the stripe is being crossed, not followed, and would pass for its own branch.
             self._offsets.append(weld.offset_px)
@@ -91,6 +98,7 @@ class StripeWatch:
             if self._first is None:
                 self._begin(frame)
             self._last, self._unmeasured = frame, self._unmeasured + (not measured)
+            self._one_sided += before + after > RISEN
             self._risen = [self._risen[0] + (before > RISEN), self._risen[1] + (after > RISEN)]
             if frame - (self._first or 0) > LONGEST_FRAMES:
                 self._first, self._learnt = None, 0
@@ -114,8 +122,10 @@ class StripeWatch:
             return None
         if goes_on is None and self._last_crossed < first - MEMORY_FRAMES:
             return None  # with the plate still up and no weld seen to cross, the scene may just have changed
-        # Misalignment raises one plate too, but the bead stays in sight and no other stripe meets a weld.
-        if len(branches) == 1 and self._unmeasured < LEAST_FRAMES and self._last_crossed < first - MEMORY_FRAMES:
+        # Misalignment raises one plate too. But against the crest the other sinks as much, the bead stays in sight,
+        # and no other stripe meets a weld.
+        is_plain = max(self._unmeasured, self._one_sided) < LEAST_FRAMES
+        if len(branches) == 1 and is_plain and self._last_crossed < first - MEMORY_FRAMES:
             return None
         arms = len(branches) + (goes_on is not False)
         return Junction(
@@ -131,6 +141,10 @@ class StripeWatch:
 class JunctionWatch:
     def __init__(self) -> None:
         self._watches = StripeWatch(0), StripeWatch(1)
+
+    @property
+    def is_open(self) -> bool:
+        return self._watches[0].is_open or self._watches[1].is_open
 
     def update(self, reading: Reading) -> Junction | None:
         (across, along), (horizontal, vertical) = self._watches, reading.welds

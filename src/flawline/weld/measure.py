@@ -7,6 +7,7 @@ import numpy as np
 from flawline.model.arrays import Array
 from flawline.model.kernels import kernel
 from flawline.weld import columns as c
+from flawline.weld.reading import Weld
 from flawline.weld.rig import Rig, Stripe
 
 CREST_POINTS = 24
@@ -45,6 +46,12 @@ def points_in_space(rig: Array, along: Array, across: Array) -> Array:
     for i in range(len(along)):
         points[i, 0], points[i, 1], points[i, 2] = to_space(rig, along[i], across[i])
     return points
+
+
+def toes_in_space(rig: Array, weld: Weld) -> Array:
+    """(2, 3), in the camera's frame."""
+    x, y = np.array(weld[2:6:2], float), np.array(weld[3:6:2], float)
+    return points_in_space(rig, y, x) if rig[16] else points_in_space(rig, x, y)
 
 
 @kernel

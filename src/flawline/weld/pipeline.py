@@ -76,10 +76,16 @@ class Pipeline:
     ) -> Reading | None:
         """`frame` is (height, width, channels) and contiguous."""
         self._check_size(name, frame.shape[1], frame.shape[0])
+        return self.push_profiles(
+            (self._finder if self._temporal else self._new_finder()).find(frame), time_s, shift_px
+        )
+
+    def push_profiles(
+        self, profiles: list[Profile | None], time_s: float | None, shift_px: tuple[float, float] = (0.0, 0.0)
+    ) -> Reading | None:
         recipe = self._recipe
         known = time_s is not None and self._time_s is not None and time_s > self._time_s
         dt_s = time_s - self._time_s if known else temporal.NOMINAL_S  # type: ignore[operator]
-        profiles = (self._finder if self._temporal else self._new_finder()).find(frame)
         for axis, profile in enumerate(profiles):
             rows, seen, step = (
                 (self._candidates(axis, profile), profile.weight, profile.step)
@@ -127,6 +133,7 @@ class Pipeline:
         reading = Reading(frame, time_s, self._weld(0, frame), self._weld(1, frame), profiles)
         if self._temporal:
             reading.junction = self._junctions.update(reading)
+            reading.in_junction = self._junctions.is_open
         return reading
 
     def _weld(self, axis: int, frame: int) -> Weld:

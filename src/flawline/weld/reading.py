@@ -38,6 +38,10 @@ class Reading:
     """The horizontal and the vertical stripe, where they were seen."""
     junction: Junction | None = None
     """Set once for each junction, on the frame at which it has been passed."""
+    in_junction: bool = False
+    """The plate beside the weld stands up, as it does while a junction passes."""
+    distance_mm: float | None = None
+    """How far the robot has gone, if odometry or a stated speed says."""
 
     @property
     def welds(self) -> tuple[Weld, Weld]:

@@ -1,17 +1,42 @@
 """The settings of a weld inspection."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
 from flawline.model.errors import InputError
 from flawline.model.recipe import Recipe
+from flawline.weld.grading.limits import Level, Limit, limits_of
 from flawline.weld.rig import Colour, Rig
 
 
 class WeldRecipe(Recipe):
     rig: Path | None = Field(
         None, examples=["rig.toml"], description="The file from `flawline calibrate`. With it, sizes are in mm."
+    )
+    thickness_mm: float | None = Field(None, ge=0.5, le=1000, examples=[12.0], description="Of the plate, for grading.")
+    level: Level | None = Field(
+        None, examples=["C"], description="The quality level to grade by, after ISO 5817. B is the strictest."
+    )
+    other_thickness_mm: float | None = Field(
+        None,
+        ge=0.5,
+        le=1000,
+        examples=[16.0],
+        description="Of the other plate, if it differs. The thinner sets limits.",
+    )
+    designed_step_mm: float = Field(
+        0.0, description="How far the right (or lower) plate in the picture should stand above the other."
+    )
+    joint: Literal["butt", "lap", "fillet"] = Field(
+        "butt", description="Only a butt weld is graded; others give review."
+    )
+    limits: list[Limit] = Field(
+        [],
+        examples=[{"kind": "undercut", "base": 0.1, "per_width": 0.0, "per_thickness": 0.02, "at_most": 0.4}],
+        description="Your own limits, each in the place of the level's for its kind: excess_metal, undercut, "
+        "misalignment, underfill (the most, in mm) or toe_angle (the least, in degrees).",
     )
     colour: Colour | None = Field(
         None, examples=["red"], description="The laser's colour. By default the rig's, or else found from the frames."
@@ -37,12 +62,44 @@ class WeldRecipe(Recipe):
         None, gt=0, examples=[20.0], description="Gives time_s to frames that have no timestamps, as in a folder."
     )
     speed_mm_s: float | None = Field(
-        None, gt=0, examples=[30.0], description="Speed of travel, which puts the surface's length in mm, not frames."
+        None, gt=0, examples=[30.0], description="A steady speed of travel, which puts readings at distances."
+    )
+    odometry: Path | None = Field(
+        None,
+        examples=["odometry.csv"],
+        description="A recording's table of time_s with distance_mm, or with x_mm, y_mm and heading_deg.",
+    )
+    odometry_udp: str | None = Field(
+        None, examples=["127.0.0.1:5006"], description="Where a live robot's odometry is received, as JSON."
+    )
+    duration_s: float | None = Field(None, gt=0, examples=[60.0], description="Ends a live run; else Ctrl-C does.")
+    route: list[Literal["straight", "left", "right", "stop"]] = Field(
+        [], description="Steering: what to do at each junction in turn. At a junction beyond these it stops."
+    )
+    delay_s: float = Field(0.15, ge=0, le=1, description="Steering: the time that video and commands spend in transit.")
+    max_turn_deg_s: float = Field(20.0, gt=0, le=90, description="Steering: the fastest turn.")
+    settle_mm: float = Field(
+        40.0, ge=10, le=1000, description="Steering: travel in which an offset halves. Raise it if the robot weaves."
     )
     save_stripes: bool = Field(False, description="Also write each stripe's centre at every column or row.")
     full_video: bool = Field(False, description="Write the overlay video of every frame, and not excerpts.")
 
+    def thinner_mm(self) -> float | None:
+        return min(filter(None, (self.thickness_mm, self.other_thickness_mm)), default=None)
+
+    def chosen_limits(self) -> list[Limit]:
+        of_level = limits_of(self.level, self.thinner_mm() or 0) if self.level else []
+        return list({limit.kind: limit for limit in (*of_level, *self.limits)}.values())
+
     def check(self) -> None:
+        if not self.thickness_mm and (self.level or any(limit.per_thickness for limit in self.limits)):
+            raise InputError("These limits need the plate's thickness. Give --thickness-mm.")
+        if self.thickness_mm and not self.chosen_limits():
+            raise InputError("A thickness alone sets no limits. Give --level B, C or D.")
+        if len({limit.kind for limit in self.limits}) < len(self.limits):
+            raise InputError("Two of the [[limits]] are of one kind.")
+        if sum(each is not None for each in (self.speed_mm_s, self.odometry, self.odometry_udp)) > 1:
+            raise InputError("Give only one of speed_mm_s, odometry and odometry_udp.")
         if (self.min_width_mm or 0) >= (self.max_width_mm or float("inf")):
             raise InputError(f"min_width_mm ({self.min_width_mm}) is not below max_width_mm ({self.max_width_mm}).")
         if self.rig:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from flawline.model.record import Frozen, Record
+from flawline.weld.grading.limits import Kind, Level
 
 
 class Junction(Frozen):
@@ -17,6 +18,7 @@ class Junction(Frozen):
     """To which sides of the picture the other weld goes."""
     goes_on: bool | None
     """Whether the weld being followed does; None if the footage ends first."""
+    distance_mm: float | None = None
 
 
 class Stretch(Frozen):
@@ -26,6 +28,34 @@ class Stretch(Frozen):
     first_frame: int
     last_frame: int
     cause: Literal["no stripe", "no weld"]
+
+
+class Span(Frozen):
+    stripe: str
+    first_frame: int
+    last_frame: int
+    from_mm: float | None
+    to_mm: float | None
+
+
+class Imperfection(Span):
+    """`value` is the worst in the stretch, and `limit` is the one that holds there."""
+
+    kind: Kind
+    value: float
+    limit: float
+    unit: Literal["mm", "deg"]
+
+
+class Ungraded(Span):
+    cause: str
+
+
+class Live(Frozen):
+    dropped_frames: int
+    reconnections: int
+    stops: list[str]
+    """Why the robot was stopped, each time."""
 
 
 class Spread(Frozen):
@@ -52,13 +82,29 @@ class WeldRecord(Record):
     stripes: dict[str, StripeSummary] = {}
     junctions: list[Junction] = []
     lost: list[Stretch] = []
+    imperfections: list[Imperfection] | None = None
+    """None if no limits were given."""
+    borderline: list[Imperfection] = []
+    not_graded: list[Ungraded] = []
+    best_level: Level | None = None
+    length_mm: float | None = None
+    live: Live | None = None
     rig: dict[str, Any] | None = None
 
-    COLUMNS = ("frames", "junctions", "measured_frames", "mean_width_mm", "mean_height_mm")
+    COLUMNS = (
+        "frames",
+        "junctions",
+        "measured_frames",
+        "mean_width_mm",
+        "mean_height_mm",
+        "imperfections",
+        "best_level",
+    )
 
-    def summary(self) -> tuple[float | None, ...]:
+    def summary(self) -> tuple[float | str | None, ...]:
         counts = (self.frames, len(self.junctions)) if self.frames else (None, None)
         followed = self.stripes.get(self.followed_stripe or "")
         sizes = followed.sizes if followed else {}
         means = (sizes[name].mean if name in sizes else None for name in ("width_mm", "height_mm"))
-        return (*counts, followed.measured if followed else None, *means)
+        graded = (None if self.imperfections is None else len(self.imperfections), self.best_level)
+        return (*counts, followed.measured if followed else None, *means, *graded)

@@ -4,12 +4,15 @@ import json
 import math
 import os
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from flawline.model.errors import InputError
 from flawline.model.files import read_toml
+
+if TYPE_CHECKING:
+    from flawline.model.arrays import Array
 
 Colour = Literal["red", "green", "blue", "mono"]
 Stripe = Literal["horizontal", "vertical"]
@@ -69,6 +72,28 @@ class Laser(Table):
         return planes
 
 
+class Mount(Table):
+    """The camera on the robot, whose frame has x forward, y to the left and z up, from the point it turns about."""
+
+    rotation: tuple[Row, Row, Row]
+    """The robot's three axes, in the camera's frame."""
+    camera_mm: Row
+    """The camera's place, in the robot's frame."""
+
+    @field_validator("rotation")
+    @classmethod
+    def _is_a_rotation(cls, rows: tuple[Row, Row, Row]) -> tuple[Row, Row, Row]:
+        (a, b, c), (d, e, f), up = rows
+        lengths = [math.hypot(*row) for row in rows]
+        if math.dist((b * f - c * e, c * d - a * f, a * e - b * d), up) > 0.02 or math.dist(lengths, (1, 1, 1)) > 0.02:
+            raise ValueError("its rows must be forward, left and up: of length 1, and square to each other")
+        return rows
+
+    def to_robot(self, points: "Array") -> "Array":
+        moved: Array = points @ list(zip(*self.rotation, strict=True)) + self.camera_mm
+        return moved
+
+
 class Fit(Table):
     model_config = ConfigDict(extra="ignore")
 
@@ -80,6 +105,7 @@ class Rig(Table):
     format: Literal[1] = 1
     camera: Camera
     laser: Laser
+    mount: Mount | None = None
     fit: Fit | None = None
 
     @classmethod
@@ -93,6 +119,17 @@ class Rig(Table):
                 f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors()
             ]
             raise InputError(f"{given} is not a rig. {'; '.join(causes)}.") from error
+
+    def stripe_across_travel(self) -> int:
+        """0 for the horizontal stripe and 1 for the vertical: the one whose sheet faces forward most."""
+        assert self.mount
+        forward = self.mount.rotation[0]
+
+        def facing(name: Stripe) -> float:
+            normal = self.laser.planes[name][:3]
+            return abs(sum(a * b for a, b in zip(normal, forward, strict=True))) / math.hypot(*normal)
+
+        return int(max(self.laser.planes, key=facing) == "vertical")
 
     def save(self, path: Path) -> None:
         tables = self.model_dump(exclude_none=True)

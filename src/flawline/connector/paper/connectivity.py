@@ -19,8 +19,8 @@ def transition_table(mean_deg: float, sd_deg: float) -> Array:
     side = np.arange(-SIDEWAYS * CELLS, SIDEWAYS * CELLS + 1, dtype=np.float32)[:, None] / CELLS
     heading = np.arange(-HEADINGS, HEADINGS + 1, dtype=np.float32) * np.float32(HEADING_DEG)
     layer: Array = np.exp(-np.minimum((side / START_PX) ** 2 + (heading / START_DEG) ** 2, 60) / 2)
-    rows, columns = np.indices(layer.shape, np.float32)
-    was_heading: Array = columns - np.float32(mean_deg / HEADING_DEG)
+    rows, columns = np.indices(layer.shape).astype(np.float32)
+    was_heading: Array = np.asarray(columns - np.float32(mean_deg / HEADING_DEG))
     was_beside: Array = rows - CELLS * np.tan(np.radians(heading))
     layers = []
     for _ in range(LAYERS):

@@ -14,7 +14,8 @@ from flawline.model.errors import InputError
 from flawline.model.words import counted
 from flawline.model.work import Work
 from flawline.sources.frames import PathLike
-from flawline.sources.parts import is_image, listing
+from flawline.sources.images import is_image
+from flawline.sources.parts import listing
 from flawline.weld.calibration.pictures import Picture, count_poses_once, find_board, find_stripes, pair_up
 from flawline.weld.calibration.planes import LEAST_POSES, fit_plane
 from flawline.weld.profile import STRIPES

@@ -1,0 +1,1 @@
+"""A weld's profiles against limits."""

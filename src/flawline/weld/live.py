@@ -1,0 +1,115 @@
+"""A live run: the newest frame in, guidance out, until Ctrl-C."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, Protocol
+
+from flawline.model.arrays import Array
+from flawline.sources.stream import Stream
+from flawline.weld.pipeline import Pipeline
+from flawline.weld.reading import Reading
+from flawline.weld.steering.guidance import Guidance
+from flawline.weld.steering.pilot import Pilot
+
+TICK_S = 0.02
+REPEAT_S = 0.1  # between two stops while no frame comes
+PATIENCE_S = 2.0  # for which the operator's start waits for the weld
+LAST_STOPS = 3  # a datagram may be lost
+
+
+class Operator(Protocol):
+    def orders(self) -> list[str]:
+        """'start' and 'stop', as given since the last call."""
+
+    def tell(self, text: str) -> None: ...
+
+
+class Steering(NamedTuple):
+    pilot: Pilot
+    send: Callable[[Guidance], None]
+    operator: Operator
+
+
+@contextmanager
+def interruption() -> Iterator[threading.Event]:
+    """Ctrl-C and a shutdown set the event, and tear nothing."""
+    event, is_main = threading.Event(), threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = {number: signal.signal(number, lambda *_: event.set()) for number in numbers}
+    try:
+        yield event
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Helm:
+    """Between the operator, the pilot and the robot."""
+
+    def __init__(self, steering: Steering) -> None:
+        self._pilot, self._send, self._operator = steering
+        self._asked_s: float | None = None
+        self._sent_s, self._told = 0.0, ""
+
+    def _obey(self, now_s: float) -> None:
+        for order in self._operator.orders():
+            self._asked_s = now_s if order == "start" else None
+            if order == "stop":
+                self._pilot.stop("The operator stopped it.")
+        if self._asked_s is not None and self._pilot.start(now_s):
+            self._asked_s = None
+        elif self._asked_s is not None and now_s - self._asked_s > PATIENCE_S:
+            self._asked_s = None
+            self._operator.tell("Not started: no weld is in sight.")
+
+    def _pass_on(self, guidance: Guidance, now_s: float) -> None:
+        self._send(guidance)
+        self._sent_s, text = now_s, f"{guidance.state.capitalize()}. {guidance.reason or ''}".strip()
+        if text != self._told:
+            self._told = text
+            self._operator.tell(text)
+
+    def frame(self, reading: Reading, image: Array) -> None:
+        self._obey(now_s := time.monotonic())
+        self._pass_on(self._pilot.update(reading, image, now_s), now_s)
+
+    def no_frame(self, has_begun: bool) -> None:
+        now_s = time.monotonic()
+        if has_begun:
+            self._obey(now_s)
+        is_due = self._pilot.state != "stopped" or now_s - self._sent_s >= REPEAT_S
+        if is_due and (guidance := self._pilot.tick(now_s)):
+            self._pass_on(guidance, now_s)
+
+    def shut_down(self) -> None:
+        self._pilot.stop("Flawline has shut down.")
+        for _ in range(LAST_STOPS):
+            if guidance := self._pilot.tick(time.monotonic()):
+                self._pass_on(guidance, 0.0)
+
+
+def live_readings(
+    stream: Stream, pipeline: Pipeline, duration_s: float | None, steering: Steering | None
+) -> Generator[tuple[Reading, Array]]:
+    """Each is steered by before it is yielded. Times are by `time.monotonic`."""
+    helm, until_s = Helm(steering) if steering else None, float("inf")
+    with interruption() as interrupted:
+        try:
+            while not interrupted.is_set() and time.monotonic() < until_s:
+                if (shot := stream.newest(TICK_S)) is None:
+                    if helm:
+                        helm.no_frame(pipeline.frames > 0)
+                    continue
+                reading = pipeline.push(shot.image, shot.taken_s, name=stream.name)
+                assert reading  # there is no lag
+                if helm:
+                    helm.frame(reading, shot.image)
+                if duration_s and not reading.frame:
+                    until_s = time.monotonic() + duration_s
+                yield reading, shot.image
+        finally:
+            if helm:
+                helm.shut_down()

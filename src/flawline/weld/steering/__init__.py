@@ -1,0 +1,1 @@
+"""From readings to a crawler's speed and turn rate."""
