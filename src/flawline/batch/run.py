@@ -1,68 +1,82 @@
-"""Inspect parts one after another, and go on after a bad one."""
+"""Inspect many parts, store their records in order, and go on after a bad one."""
 
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from typing import NamedTuple
+import hashlib
+import json
+from collections import Counter, deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 
-from flawline.inspections import INSPECTIONS
-from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe
+from flawline.batch.part import Job, error_record, inspect_job, with_files, with_page
+from flawline.batch.workers import Workers, cluster, processes
 from flawline.model.record import Record
-from flawline.model.verdict import Verdict
 from flawline.model.work import Work
 from flawline.outputs.folder import OutputFolder
-from flawline.report.pages import Entry, pictures_for, write_part_page, write_run_page
-from flawline.sources.address import without_secrets
-from flawline.sources.parts import Part, printable
+from flawline.report.pages import Entry, write_front_page
+
+AHEAD = 8  # parts for each worker, so that one slow part does not leave the others idle
 
 
-class Job(NamedTuple):
-    inspection: str
-    part: Part
-    recipe: Recipe
-    extras: Mapping[str, object] = {}
+def fingerprint(jobs: Sequence[Job]) -> str:
+    """Of the recipes, with the contents of the files that they name and not their paths."""
+
+    def contents(path: Path) -> str:
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+    recipes = {id(job.recipe): [job.inspection, job.recipe.model_dump(exclude_defaults=True)] for job in jobs}
+    return hashlib.sha256(json.dumps(list(recipes.values()), default=contents).encode()).hexdigest()
 
 
-def _inspect(job: Job, folder: OutputFolder, work: Work) -> Record:
-    name, part, recipe, extras = job
-    inspection, started = INSPECTIONS[name], time.perf_counter()
-    own = folder.next_part(part.name)
-    files = {"report": own / "report.html"}
-    pictures = pictures_for(name, own, recipe, work)
+def _spread(placed: list[tuple[Job, Path]], out: Path, workers: Workers) -> Iterator[Record]:
+    coming = ((job, own, workers.submit(job, own, out)) for job, own in placed)
+    running: deque[tuple[Job, Path, Future[Record]]] = deque(islice(coming, AHEAD * workers.count))
+    while running:
+        job, own, future = running.popleft()
+        try:
+            record = future.result()
+        except workers.death:
+            reason = f"The worker died on {job.part.shown}. It may have run out of memory."
+            record = with_page(with_files(error_record(job, reason), job, {}, own, out), out)
+        running.extend(islice(coming, 1))
+        yield record
+
+
+def _inspect_all(
+    jobs: list[Job], folder: OutputFolder, work: Work, scheduler: str | None, alone: bool
+) -> Iterator[Record]:
+    placed = [(job, folder.part_folder(number, job.part.name)) for number, job in enumerate(jobs, folder.records + 1)]
+    if alone and not scheduler:
+        yield from (with_page(inspect_job(job, own, folder.path, work), folder.path) for job, own in placed)
+    elif placed:
+        count = min(work.jobs, len(placed))
+        with cluster(scheduler) if scheduler else processes(count, work.jobs // count) as workers:
+            yield from _spread(placed, folder.path, workers)
+
+
+def run_batch(
+    jobs: Sequence[Job], folder: OutputFolder, work: Work, entries: list[Entry], scheduler: str | None = None
+) -> Generator[Record]:
+    """Yield each new record once it is stored. `entries` gets every part's, those of the run being resumed first."""
+    done: Counter[str | None] = Counter()
+    for record in folder.recover():
+        entries.append(Entry.of(record))
+        done[record.location] += 1
+    left = []
+    for job in jobs:
+        done[job.part.location] -= 1
+        if done[job.part.location] < 0:
+            left.append(job)
+    folder.expect(expected := len(entries) + len(left))
     try:
-        with closing(pictures):
-            record = inspection.run(part, recipe, work, pictures, **extras)
-    except Exception as error:  # even a fault of ours costs only this part
-        reason = str(error) if isinstance(error, InputError) else f"{part.shown} could not be inspected: {error!r}"
-        record = inspection.record(
-            inspection=name,
-            part=part.name,
-            source=part.shown,
-            verdict=Verdict.ERROR,
-            reasons=[printable(without_secrets(reason) if part.address else reason)],
-            recipe=recipe.model_dump(mode="json"),
-            seconds=round(time.perf_counter() - started, 3),
-        )
-    else:
-        files |= pictures.finish(record)
-    relative = {key: path.relative_to(folder.path).as_posix() for key, path in files.items()}
-    return record.model_copy(update={"files": relative})
-
-
-def run_batch(jobs: Sequence[Job], folder: OutputFolder, work: Work) -> Iterator[Record]:
-    """Yield each part's record once it is stored. The report is written even if the run is cut short."""
-    entries = []
-    try:
-        for job in jobs:
-            record = _inspect(job, folder, work)
+        for record in _inspect_all(left, folder, work, scheduler, alone=len(jobs) == 1):
             folder.append(record)
             entries.append(Entry.of(record))
-            write_part_page(record, folder.path, folder.path / record.files["report"])
-            if len(jobs) == 1:
-                write_part_page(record, folder.path, folder.path / "report.html")
-            work.on_progress("Parts", len(entries), len(jobs))
+            work.on_progress("Parts", len(entries), expected)
             yield record
-    finally:
-        if len(jobs) > 1 or not entries:
-            write_run_page(entries, len(jobs), folder.path)
+    except BaseException:
+        with suppress(OSError):  # the disk may be what failed
+            write_front_page(entries, expected, folder.path)
+        raise
+    write_front_page(entries, expected, folder.path)

@@ -47,7 +47,7 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, 
 
 def inspect_part(part: Part, recipe: CastingRecipe, work: Work, evidence: Evidence) -> CastingRecord:
     started = time.perf_counter()
-    evidence.add(views := read_views(part))
+    evidence.add(views := read_views(part, recipe.bayer))
     return _record(views, part, recipe, work, started)
 
 
@@ -73,6 +73,7 @@ def inspect(
     """
     chosen = CastingRecipe.load(recipe, method=method, **settings)
     started, given = time.perf_counter(), part_or_arrays(source)
-    part, views = (given, read_views(given)) if isinstance(given, Part) else (None, views_from_arrays(given))
+    part = given if isinstance(given, Part) else None
+    views = read_views(given, chosen.bayer) if isinstance(given, Part) else views_from_arrays(given, chosen.bayer)
     with threads(cv2.getNumThreads() if jobs is None else jobs) as work:
         return _record(views, part, chosen, work, started)

@@ -55,6 +55,9 @@ class CastingRecord(Record):
 
     COLUMNS = ("views", "flaws", "undecided", "longest_flaw_px", "longest_flaw_mm")
 
+    def defect_kinds(self) -> list[str]:
+        return sorted({flaw.kind or "flaw" for flaw in self.flaws if flaw.outcome == "past a limit"})
+
     def summary(self) -> tuple[float | None, ...]:
         counts = (len(each) if self.view_names else None for each in (self.view_names, self.flaws, self.undecided))
         longest = max(self.flaws, key=lambda flaw: flaw.length_px, default=None)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import traceback
 from collections.abc import Sequence
 
@@ -15,6 +16,8 @@ from flawline.cli.connector import connector
 from flawline.cli.demo import demo
 from flawline.cli.evaluate import evaluate
 from flawline.cli.recipe import recipe
+from flawline.cli.report import report
+from flawline.cli.serve import serve
 from flawline.cli.simulate import simulate_casting, simulate_connector, simulate_weld
 from flawline.cli.teach import teach_casting, teach_connector
 from flawline.cli.terminal import complain
@@ -44,6 +47,8 @@ app.command(teach := App(name="teach", help="Learn a part type from good parts."
 teach.command(teach_casting, name="casting")
 teach.command(teach_connector, name="connector")
 app.command(evaluate)
+app.command(report)
+app.command(serve)
 app.command(demo)
 app.command(recipe)
 app.command(simulate := App(name="simulate", help="Make simulated input with its truth."))
@@ -64,6 +69,7 @@ def _explain(error: CycloptsError) -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Every failure gives status 2. Python's own status for a crash is 1, which would read as `reject`."""
     atexit.register(gc.freeze)  # Python's last collection, over Numba's objects, would take a fifth of a second
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by --jobs
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from flawline.casting.recipe import CastingRecipe, Zone
-from flawline.cli.run import SETTINGS, run_command
+from flawline.cli.run import SETTINGS, Run, run_command
 
 
 class Options(CastingRecipe):
@@ -17,17 +17,12 @@ def casting(
     source: list[Path],
     /,
     *,
-    out: Path | None = None,
-    recipe: Path | None = None,
-    jobs: int | None = None,
+    run: Run | None = None,
     settings: Annotated[Options | None, Parameter(name="*", group=SETTINGS)] = None,
 ) -> int:
     """Find flaws in a casting by following them through an X-ray sequence.
 
     Args:
         source: A folder of views, a multi-frame file, a video, image files, or a folder of such parts.
-        out: Folder for the results; by default a new one under flawline-results.
-        recipe: TOML file of settings. `flawline recipe casting` prints one.
-        jobs: Cores to use; by default all.
     """
-    return run_command("casting", source, recipe, settings, out, jobs)
+    return run_command("casting", source, run or Run(), settings)

@@ -10,15 +10,16 @@ def evaluate(results: Path, /, *, labels: Path | None = None, out: Path | None =
     """Score a run's results against your own labels.
 
     Args:
-        results: The output folder of a run.
+        results: The output folder of a run, or a station's data folder.
         labels: A CSV table with the columns part and verdict, or more. By default the truth.csv beside each part.
         out: Folder for the figures and the plot; by default a new one under flawline-results.
     """
     from flawline.evaluate.labels import match_labels
     from flawline.evaluate.scores import outcomes, score_castings, score_connectors, score_welds
     from flawline.outputs.folder import check_unused, new_folder, read_records
+    from flawline.station.store import DATABASE, Store
 
-    records = list(read_records(results))
+    records = list(Store(results).records() if (results / DATABASE).is_file() else read_records(results))
     parts = match_labels(records, labels)
     listed, (figures, detection, unit) = outcomes(parts), score_castings(parts)
     figures |= score_connectors(parts) | score_welds(parts, results)

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from glob import glob
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+
+from cyclopts import Parameter
 
 from flawline.cli.terminal import say, show_record, working
 from flawline.model.errors import InputError
@@ -12,27 +15,56 @@ from flawline.model.recipe import Recipe
 from flawline.model.verdict import exit_status
 
 if TYPE_CHECKING:
-    from flawline.batch.run import Job
+    from flawline.batch.part import Job
 
 AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 SETTINGS = "Settings, over the recipe's"
 
 
-def run_jobs(jobs: "Sequence[Job]", out: Path | None, cores: int | None, in_full: bool) -> int:
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Run:
+    """The options of every inspection.
+
+    Args:
+        out: Folder for the results; by default a new one under flawline-results.
+        recipe: TOML file of settings. `flawline recipe` prints one.
+        jobs: Cores to use; by default all.
+        resume: Finish the interrupted batch in --out.
+        scheduler: Address of a Dask scheduler, whose workers see the same folders, to run the batch on.
+    """
+
+    out: Path | None = None
+    recipe: Path | None = None
+    jobs: int | None = None
+    resume: bool = False
+    scheduler: str | None = None
+
+
+def run_jobs(jobs: "Sequence[Job]", run: Run, in_full: bool) -> int:
     """Inspect, store and show each part, and give the exit status."""
-    from flawline.batch.run import run_batch
+    from flawline.batch.run import fingerprint, run_batch
     from flawline.inspections import INSPECTIONS
     from flawline.outputs.folder import OutputFolder, new_folder
+    from flawline.report.pages import Entry
 
-    verdicts = []
-    with working(cores) as work:
-        kinds = dict.fromkeys(INSPECTIONS[job.inspection].record for job in jobs)
-        folder = OutputFolder(out or new_folder(jobs[0].inspection), kinds)
-        for record in run_batch(jobs, folder, work):
+    if run.resume and not run.out:
+        raise InputError("--resume needs the --out of the interrupted run.")
+    entries: list[Entry] = []
+    kinds, new = dict.fromkeys(INSPECTIONS[job.inspection].record for job in jobs), 0
+    with (
+        working(run.jobs) as work,
+        closing(
+            OutputFolder(run.out or new_folder(jobs[0].inspection), kinds, fingerprint(jobs), run.resume)
+        ) as folder,
+        closing(run_batch(jobs, folder, work, entries, run.scheduler)) as records,
+    ):
+        for new, record in enumerate(records, 1):  # noqa: B007
             show_record(record, in_full)
-            verdicts.append(record.verdict)
-    if len(jobs) > 1:
-        say(f"{len(jobs)} parts: " + ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items()))
+    verdicts = Counter(entry.verdict for entry in entries)
+    if len(entries) > 1 or not new:
+        earlier = f", {len(entries) - new} of them from before" if len(entries) > new else ""
+        say(f"{len(entries)} parts{earlier}: " + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
     say(f"Report: {folder.path / 'report.html'}")
     return exit_status(verdicts)
 
@@ -42,18 +74,12 @@ def chosen_recipe(kind: type[AnyRecipe], file: Path | None, options: Recipe | No
     return kind.load(file, **(options.model_dump(exclude_unset=True) if options else {}))
 
 
-def run_command(
-    name: str, sources: Sequence[Path], file: Path | None, options: Recipe | None, out: Path | None, cores: int | None
-) -> int:
-    from flawline.batch.run import Job
+def run_command(name: str, sources: Sequence[Path], run: Run, options: Recipe | None) -> int:
+    from flawline.batch.part import Job
     from flawline.inspections import INSPECTIONS
 
-    recipe = chosen_recipe(INSPECTIONS[name].recipe, file, options)
-    # Windows' shells leave a wildcard to the program.
-    sources = [
-        Path(each) for path in sources for each in ([] if path.exists() else sorted(glob(str(path)))) or [str(path)]
-    ]
-    if not any(source.exists() for source in sources):  # a slip of the keys should not use up the output folder
+    recipe = chosen_recipe(INSPECTIONS[name].recipe, run.recipe, options)
+    parts = INSPECTIONS[name].parts(sources)
+    if not any(part.paths[0].exists() for part in parts):  # a slip of the keys should not use up the output folder
         raise InputError(f"{sources[0]} does not exist.")
-    jobs = [Job(name, part, recipe) for part in INSPECTIONS[name].parts(sources)]
-    return run_jobs(jobs, out, cores, in_full=len(jobs) == 1)
+    return run_jobs([Job(name, part, recipe) for part in parts], run, in_full=len(parts) == 1)

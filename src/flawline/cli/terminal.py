@@ -9,7 +9,7 @@ from rich.text import Text
 
 from flawline.model.record import Record
 from flawline.model.verdict import Verdict
-from flawline.model.work import Work, threads
+from flawline.model.work import Work, quieten_opencv, threads
 from flawline.sources.address import without_secrets
 
 COLOURS = {Verdict.REJECT: "red", Verdict.REVIEW: "yellow", Verdict.ERROR: "magenta"}
@@ -49,8 +49,7 @@ def working(jobs: int | None) -> Iterator[Work]:
     import cv2
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    cv2.setNumThreads(1)  # views are spread over the cores, which OpenCV's own threads would only fight for
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    quieten_opencv()
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(
         *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=out.is_terminal

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from flawline.cli import terminal
-from flawline.cli.run import SETTINGS, chosen_recipe, run_command, run_jobs
+from flawline.cli.run import SETTINGS, Run, chosen_recipe, run_command, run_jobs
 from flawline.model.errors import InputError
 from flawline.sources.address import is_live
 from flawline.weld.grading.limits import Limit
@@ -22,8 +22,8 @@ class Options(WeldRecipe):
     )
 
 
-def _run_live(address: str, recipe: WeldRecipe, steer: str | None, speed: float | None, out: Path | None) -> int:
-    from flawline.batch.run import Job
+def _run_live(address: str, recipe: WeldRecipe, steer: str | None, speed: float | None, run: Run) -> int:
+    from flawline.batch.part import Job
     from flawline.outputs.robot import Terminal, sender
     from flawline.sources.parts import Part
     from flawline.weld.live import Steering
@@ -39,16 +39,16 @@ def _run_live(address: str, recipe: WeldRecipe, steer: str | None, speed: float 
             terminal.out.file = sys.stderr
             stack.callback(setattr, terminal.out, "file", None)
         terminal.tell("Ctrl-C ends the run and writes its report.")
-        return run_jobs([Job("weld", Part.live(address), recipe, {"steering": steering})], out, 1, in_full=True)
+        return run_jobs(
+            [Job("weld", Part.live(address), recipe, {"steering": steering})], Run(run.out, jobs=1), in_full=True
+        )
 
 
 def weld(
     source: list[str],
     /,
     *,
-    out: Path | None = None,
-    recipe: Path | None = None,
-    jobs: int | None = None,
+    run: Run | None = None,
     steer: str | None = None,
     max_speed_mm_s: float | None = None,
     settings: Annotated[Options | None, Parameter(name="*", group=SETTINGS)] = None,
@@ -58,9 +58,6 @@ def weld(
     Args:
         source: A video, a folder of frames, image files, a CSV of height profiles, or a folder of recordings.
             Or one live source, such as rtsp://HOST/PATH or camera:0.
-        out: Folder for the results; by default a new one under flawline-results.
-        recipe: TOML file of settings. `flawline recipe weld` prints one.
-        jobs: Cores to use; by default all.
         steer: Send guidance from a live source to udp://HOST:PORT, or to stdout.
         max_speed_mm_s: With --steer: the speed, which no message exceeds.
     """
@@ -69,7 +66,9 @@ def weld(
     if not any(map(is_live, source)):
         if steer:
             raise InputError("--steer needs a live source. A recording never steers a robot.")
-        return run_command("weld", list(map(Path, source)), recipe, settings, out, jobs)
+        return run_command("weld", list(map(Path, source)), run or Run(), settings)
     if len(source) > 1:
         raise InputError("A live source must be the only one.")
-    return _run_live(source[0], chosen_recipe(WeldRecipe, recipe, settings), steer, max_speed_mm_s, out)
+    if (run := run or Run()).resume or run.scheduler:
+        raise InputError("--resume and --scheduler are for recordings.")
+    return _run_live(source[0], chosen_recipe(WeldRecipe, run.recipe, settings), steer, max_speed_mm_s, run)

@@ -15,7 +15,7 @@ from flawline.model.evidence import Evidence
 from flawline.model.recipe import Method, RecipeLike
 from flawline.model.work import Work
 from flawline.sources.frames import PathLike
-from flawline.sources.images import checked, read_pages
+from flawline.sources.images import checked, develop, read_pages, technique_of
 from flawline.sources.parts import Part
 
 Show = Callable[[Array, dict[str, Array]], None]
@@ -32,12 +32,14 @@ def _read(path: Path) -> Array:
 def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> ConnectorRecord:
     started = time.perf_counter()
     image = _read(given.source) if isinstance(given, Part) else checked("The picture", given)
+    image = develop(given.shown if isinstance(given, Part) else "The picture", image, recipe.bayer)
     findings, stages = examine(image, recipe)
     show(image, stages)
     return ConnectorRecord(
         **findings,
         part=given.name if isinstance(given, Part) else "array",
         source=given.shown if isinstance(given, Part) else "array",
+        identity=technique_of(given.paths).identity if isinstance(given, Part) else {},
         recipe=recipe.model_dump(mode="json"),
         input_sha256=hashlib.sha256(image.data).hexdigest(),
         seconds=round(time.perf_counter() - started, 4),

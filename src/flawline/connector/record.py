@@ -53,6 +53,9 @@ class ConnectorRecord(Record):
 
     COLUMNS = ("wires", "defects", "centring", "tilt_deg", "blur")
 
+    def defect_kinds(self) -> list[str]:
+        return list(self.defects)
+
     def summary(self) -> tuple[float | str | None, ...]:
         placed = self.alignment
         return (

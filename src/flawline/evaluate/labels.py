@@ -61,7 +61,9 @@ def match_labels(records: list[Record], path: Path | None) -> list[Labelled]:
         labelled = _from_table(records, path)
     else:
         files = [
-            (each, Part((Path(each.source),)).truth_file()) for each in records if each.inspection in TRUTH_COLUMNS
+            (each, Part((Path(each.location or each.source),)).truth_file())
+            for each in records
+            if each.inspection in TRUTH_COLUMNS
         ]
         labelled = [
             Labelled(each, list(read_rows(file, TRUTH_COLUMNS[each.inspection]))) for each, file in files if file

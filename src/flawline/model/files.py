@@ -1,28 +1,47 @@
-"""Users' small text files: recipes, rigs, labels and trained models."""
+"""Users' text files: recipes, rigs, tables and trained models."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from flawline.model.errors import InputError
 
 MOST_TEXT_BYTES = 50_000_000
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def open_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
     try:
-        if path.stat().st_size > MOST_TEXT_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MOST_TEXT_BYTES // 10**6} MB for a text file.")
-        return path.read_text(encoding="utf-8-sig")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path} is larger than the limit of {most_bytes // 10**6} MB.")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
+def read_text(path: Path) -> str:
+    with open_text(path, MOST_TEXT_BYTES) as file:
+        return file.read()
+
+
+def _in_lower_case(value: Any, path: Path) -> Any:
+    """With its keys so, at every depth."""
+    if isinstance(value, dict):
+        if len(lowered := {key.lower(): _in_lower_case(each, path) for key, each in value.items()}) < len(value):
+            twice = next(key for key in value if [each.lower() for each in value].count(key.lower()) > 1)
+            raise InputError(f"{path} sets {twice.lower()} twice.")
+        return lowered
+    return [_in_lower_case(each, path) for each in value] if isinstance(value, list) else value
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return dict(_in_lower_case(tomllib.loads(read_text(path)), path))
     except tomllib.TOMLDecodeError as error:
         hint = "Decimals take a point, and words and paths go in 'single quotes'."
         raise InputError(f"{path} is not valid TOML: {error}. {hint}") from error

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from flawline.model.errors import InputError
@@ -16,12 +16,26 @@ from flawline.model.files import read_toml
 
 RECIPE_FORMAT = 1
 Method = Literal["default", "paper"]
+Bayer = Literal["RGGB", "BGGR", "GRBG", "GBRG"]
+
+
+def _words(annotation: object) -> list[str]:
+    return [word for each in get_args(annotation) for word in ([each] if isinstance(each, str) else _words(each))]
 
 
 class Settings(BaseModel):
     """A recipe, or a table in one."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object, info: ValidationInfo) -> object:
+        """A word that the setting allows, such as a level or a colour, may be typed in either case."""
+        words = {word.lower(): word for word in _words(cls.model_fields[info.field_name or ""].annotation)}
+        if isinstance(value, list) and words:
+            return [words.get(each.lower(), each) if isinstance(each, str) else each for each in value]
+        return words.get(value.lower(), value) if isinstance(value, str) else value
 
 
 def _tables_of(model: type[BaseModel], key: object) -> type[Settings] | None:
@@ -41,12 +55,15 @@ def _anchor(model: type[BaseModel], values: dict[str, Any], folder: Path) -> Non
                     _anchor(inner, table, folder)
 
 
-def _toml_lines(table: Mapping[str, Any]) -> list[str]:
+def toml_lines(table: Mapping[str, Any]) -> list[str]:
     return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items() if value is not None]
 
 
 class Recipe(Settings):
     method: Method = Field("default", description="'paper' runs every stage as published, for comparison.")
+    bayer: Bayer | None = Field(
+        None, examples=["RGGB"], description="For a colour camera's raw pictures: its top left 2×2 pixels, by rows."
+    )
 
     @classmethod
     def load(cls, given: "RecipeLike" = None, **overrides: object) -> Self:
@@ -99,7 +116,7 @@ class Recipe(Settings):
             field = fields[name]
             comment = textwrap.fill(field.description or "", 100, initial_indent="# ", subsequent_indent="# ")
             if _tables_of(type(self), name):
-                lines = [[f"[[{name}]]", *_toml_lines(table)] for table in values[name] or field.examples or []]
+                lines = [[f"[[{name}]]", *toml_lines(table)] for table in values[name] or field.examples or []]
                 tables = ["\n".join(line if values[name] else f"# {line}" for line in table) for table in lines]
                 blocks.append(f"{comment}\n" + "\n\n".join(tables))
                 continue

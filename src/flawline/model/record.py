@@ -22,6 +22,8 @@ class Record(Frozen):
     inspection: str
     part: str
     source: str
+    location: str | None = None
+    """The source's whole path, in a stored record."""
     verdict: Verdict
     reasons: list[str]
     warnings: list[str] = []
@@ -37,6 +39,10 @@ class Record(Frozen):
 
     COLUMNS: ClassVar[tuple[str, ...]] = ()
     """The inspection's own columns of results.csv."""
+
+    def defect_kinds(self) -> list[str]:
+        """What is wrong with the part, each kind once."""
+        return []
 
     def summary(self) -> tuple[float | str | None, ...]:
         """The values of those columns."""

@@ -1,17 +1,17 @@
 """Users' CSV tables, as spreadsheets and instruments save them."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from flawline.model.errors import InputError
-from flawline.model.files import read_text
+from flawline.model.files import open_text
 
-MOST_TITLE_LINES = 100
+MOST_TITLE_LINES, MOST_TABLE_BYTES = 100, 500_000_000
 
 
 class Row(NamedTuple):
@@ -45,9 +45,9 @@ class Row(NamedTuple):
         return int(value)
 
 
-def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+def _header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     """The header's line, delimiter and names. Spreadsheets put titles above it and pick their own delimiter."""
-    for number, line in enumerate(lines[:MOST_TITLE_LINES]):
+    for number, line in enumerate(islice(lines, MOST_TITLE_LINES)):
         readings = []
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -62,15 +62,15 @@ def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, 
 
 def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows that are not blank. A header's 'X (mm)' or 'x mm' is the column x_mm."""
-    lines = io.StringIO(read_text(path)).readlines()
     try:
-        header, delimiter, names = _header(path, lines, columns)
-        reader = csv.reader(lines[header + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
-        for cells in reader:
-            row = Row(path, header + 1 + reader.line_num, dict(zip(names, cells, strict=False)), delimiter)
-            if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
-                raise row.error("it has more cells than the header, as when a decimal comma is not in quotes")
-            if "".join(cells).strip():
-                yield row
+        with open_text(path, MOST_TABLE_BYTES) as lines:
+            header, delimiter, names = _header(path, lines, columns)
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            for cells in reader:
+                row = Row(path, header + 1 + reader.line_num, dict(zip(names, cells, strict=False)), delimiter)
+                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+                    raise row.error("it has more cells than the header, as when a decimal comma is not in quotes")
+                if "".join(cells).strip():
+                    yield row
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}.") from error

@@ -32,6 +32,14 @@ class Work:
         return results
 
 
+def quieten_opencv() -> None:
+    """Views and parts are spread over the cores, which OpenCV's own threads would only fight for."""
+    import cv2
+
+    cv2.setNumThreads(1)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+
+
 @contextmanager
 def threads(jobs: int, on_progress: OnProgress = _silent) -> Iterator[Work]:
     """Threads are enough: the time goes on OpenCV and NumPy, which let go of the interpreter's lock."""

@@ -1,12 +1,17 @@
-"""The output folder of one run. Earlier results are never written over."""
+"""The output folder of one run. Earlier results are never written over, and a record that is written stays."""
 
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
 
 from flawline.inspections import INSPECTIONS
 from flawline.model.errors import InputError
@@ -14,7 +19,9 @@ from flawline.model.record import Record
 from flawline.outputs.tables import append_rows
 from flawline.sources.parts import RESULTS_FILE, RESULTS_HOME
 
-OWN_NAMES = (RESULTS_FILE, "results.csv", "report.html", "parts")
+RUN_FILE, TABLE_FILE = "run.json", "results.csv"
+OWN_NAMES = (RESULTS_FILE, TABLE_FILE, RUN_FILE, "report.html", "parts")
+RUN_FORMAT = 1
 
 
 def new_folder(label: str) -> Path:
@@ -33,7 +40,25 @@ def check_unused(path: Path, names: tuple[str, ...] = OWN_NAMES) -> None:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. The output must be a folder.")
     if taken := [name for name in names if (path / name).exists()]:
-        raise InputError(f"{path} already holds {taken[0]}, which is never written over. Choose another --out.")
+        other = ", or add --resume to finish that run" if names == OWN_NAMES else ""
+        raise InputError(f"{path} already holds {taken[0]}, which is never written over. Choose another --out{other}.")
+
+
+def check_new_file(path: Path) -> None:
+    """Before the work, not after it."""
+    if path.exists():
+        raise InputError(f"{path} exists, and is never written over. Choose another --out.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def lock_folder(path: Path) -> FileLock:
+    """Held until it is released, or the process dies."""
+    lock = FileLock(path / ".lock", timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"{path} is in use by another Flawline.") from error
+    return lock
 
 
 def parse_record(line: str | bytes) -> Record:
@@ -42,56 +67,97 @@ def parse_record(line: str | bytes) -> Record:
 
 
 def read_records(folder: Path) -> Iterator[Record]:
-    """A last line without its end was being written when its run died, and is no record."""
+    """A last line that is torn was being written when its run died, and is no record."""
     if not (path := folder / RESULTS_FILE).is_file():
         raise InputError(f"{folder} holds no {RESULTS_FILE}. Give the output folder of a run.")
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                if line.endswith(b"\n") and line.strip():
+                if line.strip():
                     yield parse_record(line)
             except (ValueError, KeyError, TypeError) as error:
-                raise InputError(f"{path}, line {number}, is damaged, or from a later version of Flawline.") from error
+                if line.endswith(b"\n"):
+                    raise InputError(f"{path}, line {number}, is damaged, or from a later Flawline.") from error
+
+
+def _run_of(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / RUN_FILE).read_bytes()))
+    return {}
+
+
+def expected_parts(folder: Path) -> int:
+    return int(_run_of(folder).get("parts", 0))
 
 
 class OutputFolder:
-    def __init__(self, path: Path, kinds: Iterable[type[Record]]) -> None:
+    def __init__(self, path: Path, kinds: Iterable[type[Record]], fingerprint: str, resume: bool = False) -> None:
         """`kinds` are the records that will come, whose columns the table must have from its first row."""
-        check_unused(path)
-        path.mkdir(parents=True, exist_ok=True)
-        (path / RESULTS_FILE).touch(exist_ok=False)  # of two runs that start together, one fails here
-        self.path = path
-        self._parts = 0
+        self.path, self.records = path, 0
         self._columns = {name: None for kind in kinds for name in kind.COLUMNS}
+        check_unused(path, ())
+        path.mkdir(parents=True, exist_ok=True)
+        self._lock = lock_folder(path)
+        try:
+            self._begin(fingerprint, resume and (path / RESULTS_FILE).exists())
+        except BaseException:
+            self.close()
+            raise
 
-    def next_part(self, name: str) -> Path:
-        """A new folder for a part's files. Its number keeps two parts of one name apart."""
-        self._parts += 1
-        plain = re.sub(r"[^\w-]+", "_", name)[:48]
-        folder = self.path / "parts" / f"{self._parts:04d}-{plain}"
-        folder.mkdir(parents=True)
-        return folder
+    def _begin(self, fingerprint: str, resume: bool) -> None:
+        results, self._fingerprint = self.path / RESULTS_FILE, fingerprint
+        if not resume:
+            check_unused(self.path)
+            results.touch()
+        if results.stat().st_size and _run_of(self.path).get("recipe_sha256") != fingerprint:
+            raise InputError(f"The run in {self.path} had another recipe, rig or taught part, so it cannot be resumed.")
 
-    def append(self, record: Record) -> None:
-        with (self.path / RESULTS_FILE).open("a", encoding="utf-8") as file:
-            file.write(record.model_dump_json(ensure_ascii=True) + "\n")
+    def expect(self, parts: int) -> None:
+        draft = self.path / f".{RUN_FILE}"
+        with draft.open("w", encoding="utf-8") as file:
+            json.dump({"format": RUN_FORMAT, "recipe_sha256": self._fingerprint, "parts": parts}, file)
             file.flush()
             os.fsync(file.fileno())
+        draft.replace(self.path / RUN_FILE)
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def recover(self) -> Iterator[Record]:
+        """The records so far. What an interrupted run left half written is cleared away."""
+        results = self.path / RESULTS_FILE
+        with results.open("r+b") as file:
+            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        (self.path / TABLE_FILE).unlink(missing_ok=True)
+        for record in read_records(self.path):
+            self._add_row(record)
+            yield record
+        for folder in (self.path / "parts").glob("*-*"):
+            if (number := folder.name.split("-")[0]).isdecimal() and int(number) > self.records:
+                shutil.rmtree(folder)
+
+    def part_folder(self, number: int, name: str) -> Path:
+        """For a part's files. Its number keeps two parts of one name apart."""
+        plain = re.sub(r"[^\w-]+", "_", name)[:48]
+        return self.path / "parts" / f"{number:04d}-{plain}"
+
+    def append(self, record: Record) -> None:
+        with (self.path / RESULTS_FILE).open("ab") as file:
+            file.write(record.model_dump_json(ensure_ascii=True).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self._add_row(record)
+
+    def _add_row(self, record: Record) -> None:
+        self.records += 1
         row = {
-            "number": self._parts,
+            "number": self.records,
             **record.model_dump(include={"inspection", "part", "source", "verdict"}, mode="json"),
             **(self._columns | dict(zip(record.COLUMNS, record.summary(), strict=True))),
             "reasons": " ".join(record.reasons),
             "seconds": record.seconds,
             "inspected_at": record.inspected_at.isoformat(),
         }
-        table = self.path / "results.csv"
         # Excel reads UTF-8 only after a byte-order mark.
-        append_rows(table, [row.values()] if table.exists() else [row, row.values()], encoding="utf-8-sig")
-
-
-def check_new_file(path: Path) -> None:
-    """Before the work, not after it."""
-    if path.exists():
-        raise InputError(f"{path} exists, and is never written over. Choose another --out.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+        rows = [row.values()] if self.records > 1 else [row, row.values()]
+        append_rows(self.path / TABLE_FILE, rows, encoding="utf-8-sig")

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 
 def _cell(value: object) -> object:
@@ -10,6 +11,10 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
+def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(file).writerows(map(_cell, row) for row in rows)
+
+
 def append_rows(path: Path, rows: Iterable[Iterable[object]], encoding: str = "utf-8") -> None:
     with path.open("a", encoding=encoding, newline="") as file:
-        csv.writer(file).writerows(map(_cell, row) for row in rows)
+        write_rows(file, rows)

@@ -16,6 +16,7 @@ from flawline.model.record import Record
 from flawline.model.verdict import Verdict
 from flawline.model.words import counted, numbered
 from flawline.model.work import Work
+from flawline.outputs.folder import read_records
 
 
 class Pictures(Protocol):
@@ -45,19 +46,32 @@ _templates = Environment(
 _templates.globals.update(counted=counted, numbered=numbered)
 
 
-def write_part_page(record: Record, out: Path, page: Path) -> None:
+def stored_file(record: Record, name: str, out: Path) -> Path | None:
+    """If it is still there. A folder from elsewhere cannot name a file outside itself."""
+    path = out / record.files.get(name, "")
+    return path if path.is_file() and path.resolve().is_relative_to(out.resolve()) else None
+
+
+def part_page(record: Record, out: Path, own: str) -> str:
+    """`own` leads from the page to the part's folder."""
+
     def embedded(name: str) -> str:
         """So that the page still shows its evidence when it is sent on alone."""
-        path = out / record.files[name]
+        if not (path := stored_file(record, name, out)):
+            return "data:,"
         return f"data:{mimetypes.types_map[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"
 
-    html = _templates.get_template(f"{record.inspection}.html").render(
+    return _templates.get_template(f"{record.inspection}.html").render(
         record=record,
-        own=Path(os.path.relpath((out / record.files["report"]).parent, page.parent)).as_posix(),
+        own=own,
         embedded=embedded,
         drawn=import_module(f"flawline.report.{record.inspection}"),
     )
-    page.write_text(html, encoding="utf-8")
+
+
+def write_part_page(record: Record, out: Path, page: Path) -> None:
+    own = Path(os.path.relpath((out / record.files["report"]).parent, page.parent)).as_posix()
+    page.write_text(part_page(record, out, own), encoding="utf-8")
 
 
 class Entry(NamedTuple):
@@ -73,7 +87,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Entry":
-        defects, files = getattr(record, "defects", []), record.files
+        defects, files = record.defect_kinds(), record.files
         return cls(
             record.part,
             record.source,
@@ -85,14 +99,16 @@ class Entry(NamedTuple):
         )
 
 
-def write_run_page(entries: list[Entry], expected: int, out: Path) -> None:
-    """The parts with the worst first: as a gallery if they have pictures, else as a list."""
+def write_front_page(entries: list[Entry], expected: int, out: Path) -> None:
+    """One part's own report; or the parts with the worst first, as a gallery if they have pictures, else as a list."""
+    if len(entries) == expected == 1:
+        return write_part_page(next(read_records(out)), out, out / "report.html")
     ordered = sorted(entries, key=lambda entry: list(Verdict).index(entry.verdict))
-    html = _templates.get_template("run.html").render(
+    html = _templates.get_template("run.html").stream(
         entries=ordered,
         counts=Counter(entry.verdict for entry in ordered),
         defects=Counter(defect for entry in ordered for defect in entry.defects),
         is_gallery=sum(entry.picture is not None for entry in entries) > len(entries) / 2,
         expected=expected,
     )
-    (out / "report.html").write_text(html, encoding="utf-8")
+    return html.dump(str(out / "report.html"), encoding="utf-8")

@@ -1,5 +1,7 @@
 """Image files and arrays become frames: grey (height, width) or RGB (height, width, 3), at their own depth."""
 
+import logging
+import struct
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,8 +16,10 @@ from PIL import Image
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
+from flawline.model.recipe import Bayer
 from flawline.sources.technique import Technique
 
+TIFF_SUFFIXES = (".tif", ".tiff")
 DICOM_SUFFIXES = frozenset({".dcm", ".dicom", ".diconde"})
 PICTURE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"}
@@ -70,24 +74,41 @@ def check_size(name: object, width: int, height: int, count: int = 1) -> None:
         raise InputError(f"{name} takes its part past the limit of {MOST_PIXELS_A_PART:,} pixels in all.")
 
 
+def _tiff_header(path: Path) -> tuple[int, int, int]:
+    """Pillow knows no colour TIFF of floats."""
+    import tifffile
+
+    logging.getLogger("tifffile").disabled = True
+    with tifffile.TiffFile(path) as file:
+        pages, last = len(file.pages), file.pages[-1]
+        file.filehandle.seek(file.pages.next_page_offset or 0)
+        if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):  # it names a page that is gone
+            raise EOFError
+        if max(map(sum, zip(last.dataoffsets, last.databytecounts, strict=False))) > file.filehandle.size:
+            raise EOFError
+        return file.pages.first.imagewidth, file.pages.first.imagelength, pages
+
+
 def header(path: Path) -> tuple[int, int, int]:
     """Width, height and pages, without decoding. OpenCV alone would take half a TIFF for a shorter whole one."""
     if is_dicom(path):
         sizes: tuple[int, int, int] = _dicom().header(path)
         return sizes
     try:
+        if path.suffix.lower() in TIFF_SUFFIXES:
+            return _tiff_header(path)
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
-            return image.width, image.height, getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+            return image.width, image.height, 1
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} is past the limit of {MOST_PIXELS:,} pixels.") from error
-    except (OSError, ValueError, TypeError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, TypeError, SyntaxError, EOFError, IndexError, struct.error) as error:
         cause = getattr(error, "strerror", None) or "it is empty, cut short or not an image"
         raise InputError(f"{path} cannot be read: {cause}.") from error
 
 
 def page_count(path: Path) -> int:
     try:
-        return header(path)[2] if path.suffix.lower() in (".tif", ".tiff") or is_dicom(path) else 1
+        return header(path)[2] if path.suffix.lower() in TIFF_SUFFIXES or is_dicom(path) else 1
     except InputError:
         return 0  # reading it will say what is wrong
 
@@ -117,6 +138,17 @@ def checked(name: str, frame: object) -> Array:
         if not np.isfinite(image).all():
             raise InputError(f"{name} has pixels that are NaN or infinite.")
     return np.ascontiguousarray(image if image.ndim == 3 else image[..., None])
+
+
+def develop(name: str, image: Array, bayer: Bayer | None) -> Array:
+    """A raw picture as RGB, if there is a pattern. A video's decoder gives its grey three times over."""
+    if bayer is None:
+        return image
+    if image.dtype not in WHOLE_NUMBERS or (image.shape[2] > 1 and cv2.absdiff(image[..., 0], image[..., 1]).any()):
+        raise InputError(f"{name} is not a raw picture of 8 or 16 bits, and the recipe sets bayer.")
+    if min(image.shape[:2]) < 4:
+        return image
+    return cv2.cvtColor(image[..., 0], getattr(cv2, f"COLOR_Bayer{bayer}2RGB"))
 
 
 def to_grey(image: Array) -> Array:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from glob import glob
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +16,21 @@ from flawline.sources.address import without_secrets
 from flawline.sources.images import in_series_order, is_dicom, is_image, page_count
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts"})
+NOTES = (
+    ".txt",
+    ".md",
+    ".toml",
+    ".json",
+    ".ini",
+    ".db",
+    ".xml",
+    ".pdf",
+    ".log",
+    ".docx",
+    ".xlsx",
+    "truth.csv",
+    "labels.csv",
+)
 GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
 MOST_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
 RESULTS_HOME, RESULTS_FILE = Path("flawline-results"), "results.jsonl"
@@ -34,6 +50,10 @@ class Part:
     @property
     def shown(self) -> str:
         return printable(without_secrets(self.address) if self.address else self.source)
+
+    @property
+    def location(self) -> str:
+        return self.shown if self.address else printable(os.path.abspath(self.source))
 
     @property
     def source(self) -> Path:
@@ -97,7 +117,8 @@ def in_order(paths: Sequence[Path]) -> list[Path]:
 
 def listing(folder: Path) -> list[Path]:
     try:
-        return in_order([path for path in folder.iterdir() if not path.name.startswith(".")])
+        own = "parts" if (folder / RESULTS_FILE).exists() else None
+        return in_order([path for path in folder.iterdir() if not path.name.startswith(".") and path.name != own])
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from error
 
@@ -121,13 +142,34 @@ def may_hold_a_part(path: Path) -> bool:
 
 
 def is_results(folder: Path) -> bool:
-    """Flawline's own pictures are never input."""
-    return folder.name == RESULTS_HOME.name or (folder / RESULTS_FILE).exists()
+    """Flawline's own pictures are never input. But a part's folder may have been given as its own --out."""
+    if folder.name == RESULTS_HOME.name:
+        return True
+    return (folder / RESULTS_FILE).exists() and not any(
+        is_image(each) or may_hold_a_part(each) for each in listing(folder)
+    )
+
+
+def expand(sources: Sequence[Path]) -> list[Path]:
+    """Windows' shells leave a wildcard to the program. Any shell's also catches the notes among the pictures."""
+    paths: list[Path] = []
+    for source in sources:
+        matched = [] if source.exists() else glob(str(source).replace("[", "[[]")) or glob(str(source))
+        paths += in_order(list(map(Path, matched))) or [source]
+    if len(paths) > 1 and any(is_image(each) or may_hold_a_part(each) for each in paths):
+        return [each for each in paths if not (is_results(each) if each.is_dir() else _is_note(each))]
+    return paths
+
+
+def _is_note(path: Path) -> bool:
+    name = path.name.lower()
+    return path.exists() and (name.startswith(".") or name.endswith(NOTES))
 
 
 def find_parts(sources: Sequence[Path]) -> list[Part]:
     """Folders and files that hold a whole sequence are parts; single images listed one by one form one more."""
-    singles = [path for path in sources if is_image(path) and page_count(path) <= 1]
+    sources = expand(sources)
+    singles = dict.fromkeys(path for path in sources if is_image(path) and page_count(path) <= 1)
     parts = []
     for source in sources:
         if source.is_dir():
@@ -146,4 +188,6 @@ def each_image(sources: Sequence[Path]) -> list[Part]:
         inside = [each for each in listing(path) if is_image(each) or may_hold_a_part(each)]
         return [image for each in inside for image in (images(each) if each.is_dir() else [each])]
 
-    return [Part((path,)) for source in sources for path in (images(source) if source.is_dir() else []) or [source]]
+    return [
+        Part((path,)) for source in expand(sources) for path in (images(source) if source.is_dir() else []) or [source]
+    ]

@@ -1,5 +1,6 @@
 """A network stream or a USB camera becomes frames: always the newest, through any number of reconnections."""
 
+import math
 import sys
 import threading
 import time
@@ -76,9 +77,12 @@ class Recorder:
 
 
 class Stream:
-    """Reads in its own thread. With a folder, each connection's video is kept there."""
+    """Reads in its own thread. With a folder, each connection's video is kept there.
 
-    def __init__(self, address: str, folder: Path | None = None) -> None:
+    A source that never gives a frame is a failure, unless it is to `keep_trying`.
+    """
+
+    def __init__(self, address: str, folder: Path | None = None, keep_trying: bool = False) -> None:
         self._address, self._folder, self.name = address, folder, without_secrets(address)
         self._arrived, self._closing = threading.Condition(), threading.Event()
         self._newest: tuple[av.VideoFrame, float, float] | None = None
@@ -87,6 +91,7 @@ class Stream:
         """Why it has ended for good."""
         self.videos: list[Path] = []
         self.connections = self.decoded = self.dropped = 0
+        self._keep_trying, self.decoded_s = keep_trying, -math.inf
         self.is_recording = False
         """The address serves a file, and not a camera."""
 
@@ -127,7 +132,7 @@ class Stream:
                 cause = str(error) if isinstance(error, InputError) else getattr(error, "strerror", "") or "no video"
             if self.is_recording:
                 self.failure = f"{self.name} serves a recording. Save it to a file, and inspect that."
-            elif not self.decoded and time.monotonic() - started > CONNECT_S / 2:
+            elif not (self.decoded or self._keep_trying) and time.monotonic() - started > CONNECT_S / 2:
                 self.failure = f"{self.name} gives no video: {cause.rstrip('.')}."
             self._closing.wait(RETRY_S)
         with self._arrived:
@@ -141,7 +146,7 @@ class Stream:
         check_size(self.name, stream.width, stream.height)
         stream.thread_type = "SLICE"  # a thread for each frame would hold frames back
         self.connections += 1
-        lead_s, before_s, recorder = np.inf, time.monotonic(), None
+        lead_s, before_s, recorder = math.inf, time.monotonic(), None
         with ExitStack() as stack:
             for packet in container.demux(stream):
                 if self._closing.is_set():
@@ -156,7 +161,7 @@ class Stream:
                     lead_s, before_s = min(lead_s + CLOCK_DRIFT * (now_s - before_s), now_s - own_s), now_s
                     with self._arrived:
                         self.decoded, self.dropped = self.decoded + 1, self.dropped + (self._newest is not None)
-                        self._newest = frame, own_s + lead_s, now_s
+                        self._newest, self.decoded_s = (frame, own_s + lead_s, now_s), now_s
                         self._arrived.notify()
                 if self._folder and (recorder or (packet.is_keyframe and stream.width)):
                     try:

@@ -9,8 +9,9 @@ import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
+from flawline.model.recipe import Bayer
 from flawline.sources.frames import Frame, array_frames, file_frames
-from flawline.sources.images import check_size, technique_of, to_grey
+from flawline.sources.images import check_size, develop, technique_of, to_grey
 from flawline.sources.parts import Part, printable
 from flawline.sources.technique import Technique
 
@@ -31,11 +32,11 @@ class Views:
         return digest.hexdigest()
 
 
-def _collect(source: str, frames: Iterable[Frame]) -> Views:
+def _collect(source: str, frames: Iterable[Frame], bayer: Bayer | None) -> Views:
     images: list[Array] = []
     names: list[str] = []
     for frame, name, _ in frames:
-        image = to_grey(frame)
+        image = to_grey(develop(name, frame, bayer))
         height, width = image.shape
         if len(images) == MOST_VIEWS:
             raise InputError(f"{source} has more views than the limit of {MOST_VIEWS:,}.")
@@ -53,12 +54,14 @@ def _collect(source: str, frames: Iterable[Frame]) -> Views:
     return Views(images, [printable(Path(name).name) for name in names])
 
 
-def read_views(part: Part) -> Views:
+def read_views(part: Part, bayer: Bayer | None = None) -> Views:
+    if part.address:
+        raise InputError(f"{part.shown} is a live source. Inspect a recording of one part.")
     files = part.files()
     if len(files) > MOST_VIEWS:
         raise InputError(f"{part.source} has more views than the limit of {MOST_VIEWS:,}.")
-    return replace(_collect(str(part.source), file_frames(files, grey=True)), technique=technique_of(files))
+    return replace(_collect(str(part.source), file_frames(files, grey=True), bayer), technique=technique_of(files))
 
 
-def views_from_arrays(arrays: Iterable[Array]) -> Views:
-    return _collect("The sequence", array_frames(arrays, "view"))
+def views_from_arrays(arrays: Iterable[Array], bayer: Bayer | None) -> Views:
+    return _collect("The sequence", array_frames(arrays, "view"), bayer)

@@ -38,7 +38,7 @@ class Taught:
 
 
 def _look(part: Part, base: CastingRecipe, work: Work) -> tuple[Seen, CastingRecipe]:
-    views = read_views(part)
+    views = read_views(part, base.bayer)
     recipe = with_technique(base, views)
     exposure = measure_exposure(views.images, negative=recipe.voids == "dark")
     if reasons := why_unjudgeable(views.images, exposure, recipe):
@@ -74,7 +74,14 @@ def _try_voids(seen: Seen, recipe: CastingRecipe, examples: list[Example], seed:
 def teach(sources: Sequence[Path], base: CastingRecipe, work: Work) -> Taught:
     if len(parts := find_parts(sources)) > MOST_EXAMPLES:
         raise InputError(f"There are {len(parts)} sequences, past the limit of {MOST_EXAMPLES}. Three are enough.")
-    kept = {"mm_per_px", "voids", "min_views", "reject_score", "review_score"}  # no limit may excuse an example's flaw
+    kept = {
+        "mm_per_px",
+        "voids",
+        "bayer",
+        "min_views",
+        "reject_score",
+        "review_score",
+    }  # no limit may excuse an example's flaw
     plain, looks, left_out = CastingRecipe.load(base.model_dump(include=kept)), {}, {}
     for part in parts:
         try:

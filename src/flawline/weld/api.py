@@ -136,9 +136,18 @@ def _inspect(
 
 
 def inspect_part(
-    part: Part, recipe: WeldRecipe, work: Work, evidence: WeldEvidence, steering: Steering | None = None
+    part: Part,
+    recipe: WeldRecipe,
+    work: Work,
+    evidence: WeldEvidence,
+    steering: Steering | None = None,
+    watch: Callable[[Reading, Array], object] = lambda reading, frame: None,
 ) -> WeldRecord:
-    return _inspect(part, *settle(None, recipe), work, evidence, evidence.add, steering)
+    def show(reading: Reading, frame: Array) -> None:
+        evidence.add(reading, frame)
+        watch(reading, frame)
+
+    return _inspect(part, *settle(None, recipe), work, evidence, show, steering)
 
 
 def inspect(

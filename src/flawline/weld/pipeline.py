@@ -10,6 +10,7 @@ import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
+from flawline.sources.images import develop
 from flawline.weld import columns as c
 from flawline.weld import temporal
 from flawline.weld.candidates import find_candidates
@@ -76,6 +77,7 @@ class Pipeline:
     ) -> Reading | None:
         """`frame` is (height, width, channels) and contiguous."""
         self._check_size(name, frame.shape[1], frame.shape[0])
+        frame = develop(name, frame, self._recipe.bayer)
         return self.push_profiles(
             (self._finder if self._temporal else self._new_finder()).find(frame), time_s, shift_px
         )

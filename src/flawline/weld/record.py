@@ -101,6 +101,9 @@ class WeldRecord(Record):
         "best_level",
     )
 
+    def defect_kinds(self) -> list[str]:
+        return sorted({each.kind for each in self.imperfections or []})
+
     def summary(self) -> tuple[float | str | None, ...]:
         counts = (self.frames, len(self.junctions)) if self.frames else (None, None)
         followed = self.stripes.get(self.followed_stripe or "")

@@ -6,10 +6,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from flawline.model.errors import InputError
 from flawline.model.files import read_toml
+from flawline.model.recipe import Settings
 
 if TYPE_CHECKING:
     from flawline.model.arrays import Array
@@ -19,11 +20,7 @@ Stripe = Literal["horizontal", "vertical"]
 Row = tuple[float, float, float]
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Camera(Table):
+class Camera(Settings):
     """OpenCV's model."""
 
     size_px: tuple[PositiveInt, PositiveInt]
@@ -55,7 +52,7 @@ class Camera(Table):
         return self
 
 
-class Laser(Table):
+class Laser(Settings):
     colour: Colour
     planes: dict[Stripe, tuple[float, float, float, float]] = Field(min_length=1)
     """[a, b, c, d] is ax + by + cz + d = 0 in the camera's frame, in mm."""
@@ -72,7 +69,7 @@ class Laser(Table):
         return planes
 
 
-class Mount(Table):
+class Mount(Settings):
     """The camera on the robot, whose frame has x forward, y to the left and z up, from the point it turns about."""
 
     rotation: tuple[Row, Row, Row]
@@ -94,14 +91,14 @@ class Mount(Table):
         return moved
 
 
-class Fit(Table):
+class Fit(Settings):
     model_config = ConfigDict(extra="ignore")
 
     reprojection_rms_px: float | None = None
     plane_rms_mm: float | None = None
 
 
-class Rig(Table):
+class Rig(Settings):
     format: Literal[1] = 1
     camera: Camera
     laser: Laser

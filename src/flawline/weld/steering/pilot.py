@@ -135,7 +135,12 @@ class Pilot:
         beside = expected.offset_mm if expected else 0.0
         self._seen.append((reading.frame, then.to_world(complex(self._ahead_mm, beside))))
         crossing = self._middle(reading, 1 - self._across)
-        if crossing is not None and crossing.real > self._ahead_mm and self._action is None:
+        if (
+            crossing is not None
+            and crossing.real > self._ahead_mm
+            and self._action is None
+            and self._is_apart(then, crossing)
+        ):
             self._junction, self._crossings = then.to_world(complex(crossing.real, beside)), self._crossings + 1
         if self.state == "stopped":
             return
@@ -164,6 +169,12 @@ class Pilot:
             self.stop("The weld is lost.")
         elif self._action == "straight" and not blind_mm:
             self._junction = self._action = None
+
+    def _is_apart(self, then: Pose, point: complex) -> bool:
+        """The stripe along the weld also meets the followed one, at a slant, when the robot is off it."""
+        line = self._trail.line(then, self._ahead_mm)
+        beside = line.offset_mm + line.heading * (point.real - self._ahead_mm) if line else point.imag
+        return abs(point.imag - beside) > self._width_mm
 
     def _meet(self, junction: Junction) -> None:
         if self._action in ("left", "right", "stop"):

@@ -1,0 +1,21 @@
+import os
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from flawline.cli.terminal import say
+from flawline.model.errors import needs_extra
+from flawline.station.settings import StationSettings
+
+
+def serve(
+    inspection: Literal["weld", "casting", "connector"], /, *, settings: Annotated[StationSettings, Parameter(name="*")]
+) -> None:
+    """Run an inspection as a station on the line, with a page for its operator."""
+    try:
+        from flawline.station import service
+    except ModuleNotFoundError as error:
+        raise needs_extra("The station", "station") from error
+
+    token = settings.token or os.environ.get("FLAWLINE_TOKEN")
+    service.serve(inspection, settings.model_copy(update={"token": token}), say)

@@ -1,0 +1,50 @@
+"""The archive copy: a PDF with a section to sign for each part, typeset by Typst."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from flawline.model.errors import needs_extra
+from flawline.model.record import Record
+from flawline.report.pages import stored_file
+
+TEMPLATE = Path(__file__).parent / "templates" / "archive.typ"
+PARTS_A_FILE = 200
+
+
+def _section(record: Record, out: Path) -> dict[str, Any]:
+    """Typst gets it as data, so a name or a tag is never read as markup."""
+    own = zip(record.COLUMNS, record.summary(), strict=True)
+    technique = record.identity | record.model_dump(include={"size_px", "mm_per_px", "rig"}, exclude_none=True)
+    facts = {"source": record.source, "inspected": record.inspected_at.isoformat(" ")}
+    facts |= {"by": f"Flawline {record.version}, {record.inspection}"}
+    tables = {
+        "Part": facts | {name: value for name, value in own if value not in (None, "")},
+        "Technique": technique,
+        "Recipe": {name: value for name, value in record.recipe.items() if value not in (None, [])},
+        "SHA-256": record.model_dump(include={"input_sha256", "model_sha256"}, exclude_none=True),
+    }
+    pictures = [
+        {"caption": name.replace("_", " ").capitalize(), "path": f"/{path}"}
+        for name, path in record.files.items()
+        if path.endswith((".jpg", ".png")) and name != "thumbnail" and stored_file(record, name, out)
+    ]
+    listed = [[title, [[key, str(value)] for key, value in rows.items()]] for title, rows in tables.items() if rows]
+    shown = record.model_dump(include={"part", "verdict", "reasons", "warnings"}, mode="json")
+    return shown | {"tables": listed, "pictures": pictures}
+
+
+def write_archive(records: Iterable[Record], out: Path) -> Iterator[Path]:
+    """Never over an earlier copy, which may have been signed."""
+    try:
+        import typst
+    except ModuleNotFoundError as error:
+        raise needs_extra("--pdf", "pdf") from error
+    names = (out / ("report.pdf" if number == 1 else f"report-{number}.pdf") for number in count(1))
+    sections = (_section(record, out) for record in records)
+    while some := list(islice(sections, PARTS_A_FILE)):
+        pdf = typst.compile(TEMPLATE.read_bytes(), root=str(out), sys_inputs={"parts": json.dumps(some)})
+        (path := next(name for name in names if not name.exists())).write_bytes(pdf)
+        yield path

@@ -1,0 +1,90 @@
+"""The handshake over Modbus TCP, in holding registers."""
+
+import threading
+import time
+
+from pymodbus.constants import ExcCodes
+from pymodbus.server import ModbusTcpServer
+from pymodbus.simulator import DataType, SimData, SimDevice
+
+from flawline.model.errors import InputError
+from flawline.model.verdict import Verdict
+from flawline.sources.address import host_and_port
+from flawline.station.camera import Camera
+from flawline.station.core import Busy, NotReady, Station
+from flawline.station.handshake import Error, Handshake, Status
+from flawline.station.store import Stored, Ticket
+
+TRIGGER, RESULT_ACK, RECIPE, SERIAL, LOT, STATUS = 0, 1, 2, slice(10, 26), slice(30, 46), 100
+REGISTER_FUNCTIONS = (3, 4, 6, 16, 22, 23)
+
+
+def _text(registers: list[int]) -> str:
+    """Two characters to a register, the first in its high byte."""
+    return b"".join(each.to_bytes(2) for each in registers).split(b"\0")[0].decode("latin-1").strip()
+
+
+class Plc:
+    """With a camera a trigger takes the part. Without one it waits for the part that has its serial number."""
+
+    def __init__(self, station: Station, camera: Camera | None) -> None:
+        self._station, self._camera = station, camera
+        self._handshake = Handshake(lambda: station.fault() is None, station.settings.timeout_s)
+        self._awaited: tuple[int, str, str | None, float] | None = None
+        station.listeners.append(self._arrived)
+
+    async def serve(self, address: str) -> ModbusTcpServer:
+        registers = SimData(0, STATUS + len(Status._fields), datatype=DataType.REGISTERS)
+        server = ModbusTcpServer(SimDevice(0, registers, action=self._access), address=host_and_port(address))
+        try:
+            await server.serve_forever(background=True)
+        except RuntimeError as error:
+            raise InputError(f"Modbus cannot be served at {address}. Is the port in use?") from error
+        return server
+
+    async def _access(
+        self,
+        function: int,
+        start: int,
+        address: int,
+        count: int,
+        registers: list[int],
+        values: list[int] | list[bool] | None,
+    ) -> ExcCodes | None:
+        if function not in REGISTER_FUNCTIONS:
+            return ExcCodes.ILLEGAL_FUNCTION
+        if values:
+            if address + count > STATUS:
+                return ExcCodes.ILLEGAL_ADDRESS
+            registers[address : address + count] = values
+            if number := self._handshake.write(bool(registers[TRIGGER]), bool(registers[RESULT_ACK])):
+                self._start(number, _text(registers[SERIAL]), _text(registers[LOT]), registers[RECIPE])
+        registers[STATUS : STATUS + len(Status._fields)] = self._handshake.status()
+        return None
+
+    def _start(self, number: int, serial: str, lot: str, recipe: int) -> None:
+        if self._camera:
+            ticket = Ticket(serial or f"trigger-{number}", serial or None, lot or None, str(recipe or "default"))
+            threading.Thread(
+                target=self._take, args=(self._camera, number, ticket, time.monotonic()), daemon=True
+            ).start()
+        elif serial:
+            self._awaited = number, serial, str(recipe) if recipe else None, time.monotonic()
+        else:
+            self._handshake.finish(number, Verdict.ERROR, Error.NO_SERIAL)
+
+    def _take(self, camera: Camera, number: int, ticket: Ticket, at_s: float) -> None:
+        try:
+            if stored := self._station.store.get(record_id := camera.trigger(ticket, at_s)):
+                self._handshake.finish(number, stored.record.verdict, record_id=record_id)
+        except (Busy, NotReady) as error:
+            self._handshake.finish(number, Verdict.ERROR, Error.OVERRUN if isinstance(error, Busy) else Error.NOT_READY)
+
+    def _arrived(self, record_id: int, stored: Stored, began_s: float) -> None:
+        if self._awaited:
+            number, serial, recipe, since_s = self._awaited
+            if stored.ticket.serial == serial and began_s > since_s:
+                is_right = recipe in (None, stored.ticket.recipe_name)
+                self._handshake.finish(
+                    number, stored.record.verdict if is_right else Verdict.ERROR, record_id=record_id
+                )

@@ -1,0 +1,82 @@
+"""Start a station's parts, serve until a signal comes, and stop them."""
+
+import asyncio
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+import uvicorn
+
+import flawline
+from flawline.model.errors import InputError
+from flawline.model.work import quieten_opencv
+from flawline.outputs.folder import lock_folder
+from flawline.simulate import lots, weld
+from flawline.station.camera import Camera
+from flawline.station.core import Station
+from flawline.station.mqtt import Publisher
+from flawline.station.plc import Plc
+from flawline.station.recipes import PAPER
+from flawline.station.settings import LEAST_TOKEN, StationSettings, is_loopback
+from flawline.station.watch import Watcher
+from flawline.station.web import make_app
+
+
+def _warm_up(inspection: str) -> None:
+    """Load the inner loops now, so that the first part is as quick as the rest."""
+    if inspection == "connector":
+        flawline.connector.inspect(lots.sample(0, 5, [])[0])
+    elif inspection == "weld":
+        run = weld.Run(frames=10)
+        flawline.weld.inspect(run.images(), rig=run.head.rig, thickness_mm=12, level="C")
+
+
+def _listen(settings: StationSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise InputError(f"The station cannot listen at {settings.host}:{settings.port}: {error.strerror}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an acknowledgement
+    return listener
+
+
+def serve(inspection: str, settings: StationSettings, say: Callable[[str], None]) -> None:
+    if settings.method == "paper":
+        raise InputError(PAPER)
+    if (settings.token or not is_loopback(settings.host)) and len(settings.token or "") < LEAST_TOKEN:
+        raise InputError(f"Off loopback a token is needed, of {LEAST_TOKEN} characters or more. Set FLAWLINE_TOKEN.")
+    quieten_opencv()
+    settings.data.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        stack.callback(lock_folder(settings.data).release)
+        station, closing = Station(inspection, settings), threading.Event()
+        camera = Camera(station, settings.camera, stack) if settings.camera else None
+        publisher = Publisher(station, settings.mqtt) if settings.mqtt else None
+        watcher = Watcher(station, settings.watch) if settings.watch else None
+        plc = Plc(station, camera) if settings.modbus else None
+
+        def warnings() -> list[str]:
+            is_down = publisher and not publisher.is_connected()
+            return ["The MQTT broker cannot be reached. Results are kept for it."] if is_down else []
+
+        app = make_app(station, camera, warnings)
+        _warm_up(inspection)
+        listener = stack.enter_context(_listen(settings))
+
+        async def run() -> None:
+            modbus = await plc.serve(settings.modbus) if plc and settings.modbus else None
+            for each in filter(None, (publisher, watcher)):
+                (thread := threading.Thread(target=each.run, args=(closing,), daemon=True)).start()
+                stack.callback(thread.join)
+            say(f"The {inspection} station is at http://{settings.host}:{settings.port}/. Ctrl-C ends it.")
+            try:
+                await uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).serve([listener])
+            finally:
+                closing.set()
+                if modbus:
+                    await modbus.shutdown()
+
+        with suppress(KeyboardInterrupt):
+            asyncio.run(run())
