@@ -1,13 +1,14 @@
 import json
-import os
-import shutil
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from peers import program
 
 from flawline.cli import main
 from flawline.simulate.turntable import simulate
+
+LOCAL = ("file:", "data:", "blob:", "http://127.0.0.1:")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -48,9 +49,7 @@ def run(tmp_path, monkeypatch, capfd):
 
 @pytest.fixture(scope="session")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    path = program("chromium", "chromium-browser", "google-chrome")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -58,13 +57,15 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """An offline page on which any script error, failed load or dialog fails the test."""
-    context = browser.new_context(offline=True)
+def page(browser, request):
+    """A page on which any script error, failed load or dialog fails the test. Offline, unless it is a station's."""
+    is_served = "serve" in request.fixturenames
+    context = browser.new_context(offline=not is_served, has_touch=is_served)
     page, problems = context.new_page(), []
     page.on("pageerror", problems.append)
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("requestfailed", lambda request: "ABORTED" in request.failure or problems.append(request.url))
+    page.on("requestfailed", lambda load: is_served or "ABORTED" in load.failure or problems.append(load.url))
+    page.on("request", lambda load: load.url.startswith(LOCAL) or problems.append(load.url))
     yield page
     context.close()
     assert not problems

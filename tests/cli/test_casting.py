@@ -15,7 +15,9 @@ from flawline.weld import WeldRecord
 def test_the_demo_matches_the_simulators_truth(run, voids_of):
     done = run("demo", "--out", "out")
     weld, record = WeldRecord.model_validate(done.records[0]), CastingRecord.model_validate(done.records[1])
-    assert (weld.verdict, [junction.kind for junction in weld.junctions]) == ("measured", ["T"])
+    assert (weld.verdict, [junction.kind for junction in weld.junctions]) == ("reject", ["T"])
+    assert [each.kind for each in weld.imperfections] == ["undercut"]
+    assert Path("out/steering.png").exists()
     assert weld.stripes["horizontal"].sizes["width_mm"].mean == pytest.approx(22, abs=1)
     with open("out/results.csv", encoding="utf-8-sig") as file:
         assert [(row["frames"], row["flaws"]) for row in csv.DictReader(file)] == [

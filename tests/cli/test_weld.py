@@ -1,5 +1,6 @@
 import csv
 import tracemalloc
+from importlib import import_module
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -106,6 +107,8 @@ def test_wrong_input_gives_status_2(run, images):
 
 def test_rows_reach_the_table_as_they_come_and_memory_stays_flat(tmp_path, images):
     tracker, pictures, held = Tracker(), Pictures(tmp_path, WeldRecipe(), Work()), []
+    pictures.begin(None, None)
+    import_module("flawline.report.plots")  # or it would load meanwhile, and count as growth
     tracker.update(images[0])
     tracker.reset()
     tracemalloc.start()

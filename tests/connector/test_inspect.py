@@ -52,7 +52,8 @@ def test_rings_and_wires_lie_on_the_truth(wires):
 
 @given(st.sampled_from([None, "lacking", "stub", "bent"]), st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
 def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, flip, degrees, zoom):
-    image, truth = socket(fault)
+    # The usual sound part has a black stain where a wire meets the floor, and lies between accept and review.
+    image, truth = socket(fault) if fault else sample(3, 5, [], design=2)
     side = int(3.2 * truth["ring"]["radius_px"] * zoom)
     move = cv2.getRotationMatrix2D((truth["ring"]["x_px"], truth["ring"]["y_px"]), degrees, zoom)
     move[:, 2] += side / 2 - np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]])

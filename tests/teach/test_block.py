@@ -56,4 +56,4 @@ def test_training_without_flaws_or_labels_says_so(run, sound):
     sound.save(Path("wheel"))
     assert "0 of flaws" in run("train", "block", "wheel", "--out", "b.json").err
     Path("wheel/truth.csv").unlink()
-    assert "truth.csv does not exist" in run("train", "block", "wheel", "--out", "b.json").err
+    assert "has no labels" in run("train", "block", "wheel", "--out", "b.json").err

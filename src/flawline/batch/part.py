@@ -54,7 +54,7 @@ def with_page(record: Record, out: Path) -> Record:
 
 def inspect_job(job: Job, own: Path, out: Path, work: Work) -> Record:
     """`own` is the part's folder under `out`. A full disk is raised: it is not the part's fault."""
-    started, files = time.perf_counter(), {}
+    started, files = time.perf_counter(), dict[str, Path]()
     if own.exists():  # a cluster tries a part again
         shutil.rmtree(own)
     own.mkdir(parents=True)

@@ -31,7 +31,7 @@ def fingerprint(jobs: Sequence[Job]) -> str:
 
 def _spread(placed: list[tuple[Job, Path]], out: Path, workers: Workers) -> Iterator[Record]:
     coming = ((job, own, workers.submit(job, own, out)) for job, own in placed)
-    running: deque[tuple[Job, Path, Future[Record]]] = deque(islice(coming, AHEAD * workers.count))
+    running: deque[tuple[Job, Path, Future[Record]]] = deque(islice(coming, AHEAD * workers.size))
     while running:
         job, own, future = running.popleft()
         try:

@@ -21,7 +21,7 @@ CONNECT_S = 10
 
 class Workers(NamedTuple):
     submit: Callable[[Job, Path, Path], Future[Record]]
-    count: int
+    size: int
     death: type[Exception]
     """What a part's future raises if its worker died."""
 

@@ -16,6 +16,8 @@ class Candidates:
     """(n, 2) half the width and half the height, in px."""
     features: Array
     """(n, features): the paper's region features, or the net's logit and then one for each kind."""
+    levels: Array | None = None
+    """(n,) at which of its sizes the net saw each."""
 
     @classmethod
     def none(cls) -> "Candidates":
@@ -25,7 +27,8 @@ class Candidates:
         return len(self.points)
 
     def take(self, which: Array) -> "Candidates":
-        return Candidates(self.points[which], self.half_sizes[which], self.features[which])
+        levels = None if self.levels is None else self.levels[which]
+        return Candidates(self.points[which], self.half_sizes[which], self.features[which], levels)
 
 
 def distances(first: Array, second: Array) -> Array:

@@ -16,11 +16,12 @@ def blur(image: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(image, (size, size), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
-def noise_level(image: Array) -> float:
+def noise_level(image: Array, least: float = LEAST_NOISE) -> float:
     """Robust spread of the finest detail of an image scaled to 0..1, where it is not clipped."""
     smooth = blur(image, 1.0)[::3, ::3]
     detail = np.abs(image[::3, ::3] - smooth)[(smooth > CLIPPED) & (smooth < 1 - CLIPPED)]
-    return max(1.4826 * float(np.median(detail)), LEAST_NOISE) if detail.size else LEAST_NOISE
+    middle = detail.size // 2
+    return max(1.4826 * float(np.partition(detail, middle)[middle]), least) if detail.size else least
 
 
 def curvatures(smooth: Array) -> tuple[Array, Array]:
@@ -50,5 +51,7 @@ def net_input(image: Array, noise: float) -> Array:
         np.multiply(strong, gain, out=stack[4 + 2 * index])
     for channel in stack[1:]:
         # Edges stand hundreds of times above the noise and flaws only a few: compress, keeping the sign.
-        np.copysign(np.log(1 + np.abs(channel)), channel, out=channel)
+        np.abs(channel, out=scaled)
+        scaled += 1
+        np.copysign(np.log(scaled, out=scaled), channel, out=channel)
     return stack

@@ -46,7 +46,9 @@ def mend_motion(found: list[Candidates], motion: Motion, longer_side_px: int) ->
             near = (
                 distances(step.transfer(here.points), there.points) < slack_px + here.half_sizes.mean(axis=1)[:, None]
             )
-            explained = _distinct(np.argwhere(near)) + 1.5 * (step.length_px > slack_px)
+            explained = _distinct(np.argwhere(near))
+            if step.length_px > slack_px:  # a step that the picture showed stands unless it explains none
+                explained = len(pairs) + 2 if explained else 1.5
         together = _agree(shifts, shifts, slack_px)
         votes = np.array([_distinct(pairs[row]) for row in together], float)
         for other in (view - 1, view + 1):

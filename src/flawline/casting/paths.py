@@ -29,7 +29,8 @@ BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
 UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
 REGULAR_BONUS, NOVEL_BONUS = -30.0, 0.5  # where the taught examples have the same, and where they have nothing
-ASKED_SIGHTINGS = 5
+ASKED_SIGHTINGS = 6
+DOUBTFUL, SECOND_LOOK = 3.5, 0.75  # a track within so many logits of the least gets one, of this weight
 IsRegular = Callable[[Node], bool | None]
 
 
@@ -106,7 +107,8 @@ def follow_paths(
     motion: Motion,
     longer_side_px: int,
     recipe: CastingRecipe,
-    is_regular: IsRegular | None = None,
+    look_again: Callable[[Node, int], float],
+    is_regular: IsRegular | None,
 ) -> Followed:
     fixed = find_fixed(found, motion, longer_side_px)
     nodes = [(view, int(index)) for view, mask in enumerate(fixed) for index in np.flatnonzero(~mask)]
@@ -114,14 +116,22 @@ def follow_paths(
     # A smooth or round part shows no motion even as it turns, so only a visible step can contradict a sighting.
     plain = [step is not None and step.length_px > 2 * SLACK * longer_side_px for step in motion]
 
-    tracks = []
+    tracks, least = [], math.log(recipe.review_score / (1 - recipe.review_score)) - NOVEL_BONUS
     for group in join([*linked, *((node,) for node in nodes)]):
         logits = [float(found[view].features[index, 0]) for view, index in group]
+        if max(logits) + BONUS[-1] < least:
+            tracks.append(Track(group, 0.0))
+            continue
         logit = evidence(logits, checkable=all(plain[view] or plain[view - 1] for view, _ in group))
         places = [found[view].points[index] for view, index in group]
         if not any(plain[view] for view, _ in group) and np.ptp(places, axis=0).max() < 2 * SLACK * longer_side_px:
             logit = min(logit, max(logits) + STILL_BONUS)  # the same pose again shows the same structure again
-        if is_regular and expit(logit + NOVEL_BONUS) >= recipe.review_score:
+        if least <= logit < least + DOUBTFUL:
+            best = np.argsort(logits)[::-1][:ASKED_SIGHTINGS]
+            logit += SECOND_LOOK * statistics.fmean(
+                look_again(group[n], turn) - logits[n] for turn, n in enumerate(best)
+            )
+        if is_regular and logit >= least:
             logit += _against_examples(group, logits, is_regular)
         kinds = expit(logits) @ np.array([found[view].features[index, 1:] for view, index in group])
         tracks.append(Track(_trim(group, logits), float(expit(logit)), KINDS[kinds.argmax()]))

@@ -14,7 +14,7 @@ from flawline.casting.flow import motion_by_flow
 from flawline.casting.judge import doubts_about_views, judge
 from flawline.casting.measure import Seen, measure
 from flawline.casting.motion import Motion
-from flawline.casting.net import SHIPPED_NET, find_by_net, looks_negative
+from flawline.casting.net import SHIPPED_NET, find_by_net, look_again, looks_negative
 from flawline.casting.paper.block import SHIPPED_BLOCK
 from flawline.casting.paper.control_points import motion_by_outlines
 from flawline.casting.paper.regions import find_regions
@@ -23,7 +23,7 @@ from flawline.casting.paths import follow_paths
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Stage
 from flawline.casting.taught import Comparison, Example, load_examples
-from flawline.casting.tracks import Followed
+from flawline.casting.tracks import Followed, Node
 from flawline.casting.zones import locate, outline
 from flawline.model.arrays import Array
 from flawline.model.verdict import Verdict
@@ -33,7 +33,7 @@ from flawline.model.work import Work
 
 @dataclass(frozen=True)
 class Stages:
-    find: Callable[[Array, Exposure], Candidates]
+    find: Callable[[Array, Exposure, bool], Candidates]
     move: Callable[[list[Array], Exposure, Work], Motion]
     mend: Callable[[list[Candidates], Motion, int], Motion]
     follow: Callable[..., Followed]
@@ -43,16 +43,20 @@ class Stages:
 METHODS = {
     "default": Stages(find_by_net, motion_by_flow, mend_motion, follow_paths, SHIPPED_NET),
     "paper": Stages(
-        find_regions, motion_by_outlines, lambda found, motion, side: motion, follow_triplets, SHIPPED_BLOCK
+        lambda view, exposure, wide: find_regions(view, exposure),
+        motion_by_outlines,
+        lambda found, motion, side: motion,
+        follow_triplets,
+        SHIPPED_BLOCK,
     ),
 }
 
 
-def observe(views: list[Array], exposure: Exposure, stages: Stages, work: Work) -> Seen:
+def observe(views: list[Array], exposure: Exposure, stages: Stages, work: Work, wide: bool = False) -> Seen:
     """All that is read from the pixels. A view that cannot be inspected has no candidates."""
 
     def find(view: int) -> Candidates:
-        return Candidates.none() if exposure.faults[view] else stages.find(views[view], exposure)
+        return Candidates.none() if exposure.faults[view] else stages.find(views[view], exposure, wide)
 
     found = work.map("Finding candidates", find, range(len(views)))
     return Seen(views, exposure, found, stages.mend(found, stages.move(views, exposure, work), max(exposure.size)))
@@ -70,13 +74,17 @@ def why_unjudgeable(views: list[Array], exposure: Exposure, recipe: CastingRecip
 
 def decide(seen: Seen, recipe: CastingRecipe, examples: list[Example]) -> dict[str, Any]:
     exposure, doubts = seen.exposure, doubts_about_views(seen.exposure, recipe)
-    asking = []
+    is_regular = None
     if examples:
         comparison = Comparison(seen, examples)
-        doubts, asking = doubts + comparison.doubts(), [comparison.is_regular]
+        doubts, is_regular = doubts + comparison.doubts(), comparison.is_regular
         if comparison.is_another_part:
             return {"verdict": Verdict.REVIEW, "reasons": doubts}
-    followed = METHODS[recipe.method].follow(seen.found, seen.motion, max(exposure.size), recipe, *asking)
+
+    def again(node: Node, turn: int) -> float:
+        return look_again(seen.views[node[0]], exposure, seen.found[node[0]], node[1], turn)
+
+    followed = METHODS[recipe.method].follow(seen.found, seen.motion, max(exposure.size), recipe, again, is_regular)
     flaws = measure(followed.flaws, seen, recipe.mm_per_px, first_id=1)
     undecided = measure(followed.undecided, seen, recipe.mm_per_px, first_id=len(flaws) + 1)
     outlines = [outline(zone, seen, recipe.voids == "dark") for zone in recipe.zones]
@@ -103,5 +111,5 @@ def examine(views: list[Array], recipe: CastingRecipe, work: Work) -> dict[str, 
         return {"verdict": Verdict.REVIEW, "reasons": reasons}
     examples = load_examples(recipe.taught) if recipe.taught else []
     models = b"".join(path.read_bytes() for path in (recipe.block or stages.model, recipe.taught) if path)
-    findings = decide(observe(views, exposure, stages, work), recipe, examples)
+    findings = decide(observe(views, exposure, stages, work, wide=bool(examples)), recipe, examples)
     return findings | {"model_sha256": hashlib.sha256(models).hexdigest()}

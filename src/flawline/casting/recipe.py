@@ -59,10 +59,10 @@ class CastingRecipe(Limits, Recipe):
         3, ge=1, description="Fewest distinct views on which a part may be accepted. 1 allows a single radiograph."
     )
     reject_score: float = Field(
-        0.94, gt=0, lt=1, description="A track with this score is a flaw. Raising it turns rejects into reviews."
+        0.9, gt=0, lt=1, description="A track with this score is a flaw. Raising it turns rejects into reviews."
     )
     review_score: float = Field(
-        0.88, gt=0, lt=1, description="A track with this score needs a look. Raising it accepts fainter indications."
+        0.83, gt=0, lt=1, description="A track with this score needs a look. Raising it accepts fainter indications."
     )
     block: Path | None = Field(
         None,

@@ -11,7 +11,6 @@ import numpy as np
 
 from flawline.casting.candidates import Candidates, distances
 from flawline.casting.channels import noise_level
-from flawline.casting.exposure import Exposure
 from flawline.casting.flow import Alignment, textures_of
 from flawline.casting.measure import Seen, look_at
 from flawline.casting.motion import apply_homography
@@ -47,15 +46,16 @@ class Example:
                 small = (point + 0.5) / exposure.zoom - 0.5
                 spots.append(np.array([[view, *small, (half / exposure.zoom).mean(), logit, contrast]]))
         thumbnails = np.clip(np.multiply(exposure.thumbnails, 255) + 0.5, 0, 255).astype(np.uint8)
-        return cls(thumbnails, exposure.live, np.concatenate(spots), _facts(exposure))
+        return cls(thumbnails, exposure.live, np.concatenate(spots), _facts(seen))
 
     @cached_property
     def poses(self) -> Poses:
         return Poses(list(self.thumbnails / np.float32(255)), self.live)
 
 
-def _facts(exposure: Exposure) -> Array:
-    noise = np.median([noise_level(each) for each in exposure.thumbnails])
+def _facts(seen: Seen) -> Array:
+    exposure = seen.exposure
+    noise = np.median([noise_level(exposure.scale(view)) for view in seen.views[:: len(seen.views) // 12 + 1]])
     return np.array([exposure.poses, noise, abs(exposure.white - exposure.black), exposure.clipped_share()])
 
 
@@ -111,7 +111,7 @@ class Comparison:
     def doubts(self) -> list[str]:
         if self.is_another_part:
             return ["The views do not match the taught part. Is it the right part, in the right pose?"]
-        poses, noise, greys, clipped = _facts(self._seen.exposure)
+        poses, noise, greys, clipped = _facts(self._seen)
         least, most = (bound([each.facts for each in self._examples], axis=0) for bound in (np.min, np.max))
         count, needed = len(self._seen.views), min(len(each.thumbnails) for each in self._examples)
         doubts = []

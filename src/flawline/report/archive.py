@@ -45,6 +45,6 @@ def write_archive(records: Iterable[Record], out: Path) -> Iterator[Path]:
     names = (out / ("report.pdf" if number == 1 else f"report-{number}.pdf") for number in count(1))
     sections = (_section(record, out) for record in records)
     while some := list(islice(sections, PARTS_A_FILE)):
-        pdf = typst.compile(TEMPLATE.read_bytes(), root=str(out), sys_inputs={"parts": json.dumps(some)})
+        pdf = typst.compile(TEMPLATE.read_bytes(), root=out, sys_inputs={"parts": json.dumps(some)})  # type: ignore[type-var]
         (path := next(name for name in names if not name.exists())).write_bytes(pdf)
         yield path

@@ -113,6 +113,10 @@ def page_count(path: Path) -> int:
         return 0  # reading it will say what is wrong
 
 
+def _to_rgb(page: Array) -> Array:
+    return cv2.cvtColor(page if page.dtype in WHOLE_NUMBERS else page.astype(np.float32), cv2.COLOR_BGR2RGB)
+
+
 def read_pages(path: Path) -> list[Array]:
     width, height, count = header(path)
     check_size(path, width, height, count)
@@ -123,7 +127,7 @@ def read_pages(path: Path) -> list[Array]:
     whole = [page for page in pages if page is not None]
     if len(whole) != count:
         raise InputError(f"{path} cannot be read: it is damaged or cut short.")
-    return [page if page.ndim == 2 else cv2.cvtColor(page, cv2.COLOR_BGR2RGB) for page in whole]
+    return [page if page.ndim == 2 else _to_rgb(page) for page in whole]
 
 
 def checked(name: str, frame: object) -> Array:

@@ -82,4 +82,4 @@ class Handshake:
             ready = not (self._busy or self._result or self._trigger or self._ack) and self._is_ready()
             flags = map(int, (ready, self._trigger_ack, self._busy, verdict is not None, verdict == Verdict.ACCEPT))
             counts = (self._number, int(2 * self._clock()), record_id >> 16, record_id)
-            return Status(*flags, VERDICTS[verdict] if verdict else 0, int(error), *(each % 2**16 for each in counts))
+            return Status._make((*flags, VERDICTS[verdict] if verdict else 0, int(error), *(n % 2**16 for n in counts)))

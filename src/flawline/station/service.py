@@ -67,8 +67,8 @@ def serve(inspection: str, settings: StationSettings, say: Callable[[str], None]
 
         async def run() -> None:
             modbus = await plc.serve(settings.modbus) if plc and settings.modbus else None
-            for each in filter(None, (publisher, watcher)):
-                (thread := threading.Thread(target=each.run, args=(closing,), daemon=True)).start()
+            for loop in (each.run for each in (publisher, watcher) if each):
+                (thread := threading.Thread(target=loop, args=(closing,), daemon=True)).start()
                 stack.callback(thread.join)
             say(f"The {inspection} station is at http://{settings.host}:{settings.port}/. Ctrl-C ends it.")
             try:

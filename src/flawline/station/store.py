@@ -26,7 +26,9 @@ MIGRATIONS = [
         defects TEXT NOT NULL, measures TEXT NOT NULL, rerun_of INTEGER REFERENCES parts, folded TEXT NOT NULL
     );
     CREATE INDEX parts_by_verdict ON parts (verdict, id);
-    CREATE TABLE records (id INTEGER PRIMARY KEY REFERENCES parts, record TEXT NOT NULL, inputs TEXT NOT NULL, recipe TEXT);
+    CREATE TABLE records (
+        id INTEGER PRIMARY KEY REFERENCES parts, record TEXT NOT NULL, inputs TEXT NOT NULL, recipe TEXT
+    );
     CREATE TABLE decisions (
         id INTEGER NOT NULL REFERENCES parts, at TEXT NOT NULL, verdict TEXT NOT NULL, operator TEXT NOT NULL,
         reason TEXT NOT NULL
@@ -195,7 +197,9 @@ class Store:
         return self._rows(
             """SELECT part, json_extract(record, '$.source') AS source, d.verdict, operator, d.reason, d.at, serial, lot
             FROM decisions d JOIN parts USING (id) JOIN records USING (id)
-            WHERE d.rowid IN (SELECT max(e.rowid) FROM decisions e JOIN parts p USING (id) GROUP BY coalesce(p.rerun_of, p.id))"""
+            WHERE d.rowid IN (
+                SELECT max(e.rowid) FROM decisions e JOIN parts p USING (id) GROUP BY coalesce(p.rerun_of, p.id)
+            )"""
         )
 
     def is_watched(self, signature: str) -> bool:
@@ -204,10 +208,8 @@ class Store:
     def try_watched(self, signature: str) -> int:
         """How often it has now been begun."""
         with self._db as db:
-            upsert = (
-                "INSERT INTO watched VALUES (?, 1, NULL) ON CONFLICT DO UPDATE SET tries = tries + 1 RETURNING tries"
-            )
-            return int(db.execute(upsert, (signature,)).fetchall()[0][0])
+            upsert = "INSERT INTO watched (signature, tries) VALUES (?, 1) ON CONFLICT DO UPDATE SET tries = tries + 1"
+            return int(db.execute(f"{upsert} RETURNING tries", (signature,)).fetchall()[0][0])
 
     def begin_publishing(self, topic: str) -> None:
         """A new topic gets what comes from now on, and not the station's whole past."""

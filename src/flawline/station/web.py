@@ -9,6 +9,7 @@ import fastapi
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from flawline.casting.recipe import Zone
 from flawline.casting.record import CastingRecord
@@ -25,7 +26,7 @@ from flawline.station.pictures import LiveOverlay, stored_view, windowed
 from flawline.station.store import Decision, Search, Stored
 
 PAGE = Path(__file__).parent / "page"
-STATUSES: dict[type[Exception], int] = {InputError: 422, Busy: 429, NotReady: 503}
+STATUSES: dict[type[Exception], int] = {InputError: 422, Busy: 429, NotReady: 503, ClientDisconnect: 400}
 LABELS = ("part", "source", "verdict", "operator", "reason", "at", "serial", "lot")
 REPORT_POLICY = "default-src 'self' data: 'unsafe-inline'; frame-ancestors 'none'"  # its script and style are inline
 Id = Annotated[int, fastapi.Path(ge=0, lt=2**63)]
@@ -34,7 +35,7 @@ Share = Annotated[float, Query(ge=0, le=1)]
 
 def _refused(request: Request, error: Exception) -> Response:
     status = STATUSES[type(error)]
-    return JSONResponse({"detail": str(error)}, status, {"retry-after": "1"} if status != 422 else None)
+    return JSONResponse({"detail": str(error)}, status, {"retry-after": "1"} if status > 422 else None)
 
 
 def make_app(station: Station, camera: Camera | None, warnings: Callable[[], list[str]]) -> FastAPI:

@@ -43,11 +43,13 @@ def _look(part: Part, base: CastingRecipe, work: Work) -> tuple[Seen, CastingRec
     exposure = measure_exposure(views.images, negative=recipe.voids == "dark")
     if reasons := why_unjudgeable(views.images, exposure, recipe):
         raise InputError(reasons[0])
-    return observe(views.images, exposure, METHODS["default"], work), recipe
+    return observe(views.images, exposure, METHODS["default"], work, wide=True), recipe
 
 
 def _fault(seen: Seen, recipe: CastingRecipe, others: list[Example]) -> str | None:
     """What looks like a flaw is regular only if another example has it too."""
+    if not others:  # nothing could explain a pocket
+        seen = replace(seen, found=[find_by_net(view, seen.exposure) for view in seen.views])
     findings = decide(seen, recipe, others)
     if findings["verdict"] == Verdict.REJECT:
         return " ".join(findings["reasons"][:2]).replace("is not allowed: no limits are set", "is in no other example")
@@ -59,7 +61,7 @@ def _try_voids(seen: Seen, recipe: CastingRecipe, examples: list[Example], seed:
     side, counts = max(seen.exposure.size), np.zeros((len(SIZES), 2), int)
     diameters = [side * size for size in SIZES] * VOIDS_A_SIZE
     views, paths = inject_voids(seen, diameters, recipe.mm_per_px or FIELD_MM / side, np.random.default_rng(seed))
-    found = work.map("Trying simulated voids", lambda view: find_by_net(view, seen.exposure), views)
+    found = work.map("Trying simulated voids", lambda view: find_by_net(view, seen.exposure, wide=True), views)
     flaws = decide(replace(seen, views=views, found=found), recipe, examples).get("flaws", [])
     for number, path in enumerate(paths):
         hit = any(

@@ -17,6 +17,7 @@ MOST_REWARD = 2.5  # of one ridge, so that a glint cannot outweigh a long stretc
 CORNER_COST = 3.5
 UNSEEN_COST = 0.15  # for each column skipped
 LOOK_BACK = 3
+LONGEST_DIP = 2  # columns
 
 
 @kernel
@@ -188,6 +189,23 @@ def best_path(ridges: Array, spacing: float, width: float, clutter: float) -> tu
 
 
 @kernel
+def _take_dips(path: Array, ridges: Array, width: float) -> None:
+    """The best path steps over a narrow groove, which costs it three corners. But that groove may be an undercut."""
+    last = -1
+    for column in range(len(path)):
+        if path[column, HEIGHT] <= 0:
+            continue
+        for skipped in range(last + 1, column if last >= 0 and column - last <= LONGEST_DIP + 1 else 0):
+            place = (path[last, PLACE] + path[column, PLACE]) / 2
+            height = (path[last, HEIGHT] + path[column, HEIGHT]) / 2
+            ridge = ridges[skipped, 0]
+            if abs(ridge[PLACE] - place) < 1.3 * width and 0.5 * height < ridge[HEIGHT] < 1.8 * height:
+                for field in range(3):
+                    path[skipped, field] = ridge[field]
+        last = column
+
+
+@kernel
 def centres(band: Array, starts: Array, path: Array, every: int, width: float) -> tuple[Array, Array]:
     """Each sample's centre, to a fraction of a pixel, and the stripe's strength there (0 where it is not seen)."""
     samples, size = band.shape
@@ -230,5 +248,7 @@ def follow(
     for sample in range(len(guide)):
         starts[sample] = int(guide[sample] + 0.5) - half
     band = gather(frame, vertical, mix, starts, step, step, 2 * half + 1)
-    path, _ = best_path(find_ridges(band, starts, 2, width, reach, 0.7 * clutter), 2.0 * step, width, clutter)
+    ridges = find_ridges(band, starts, 2, width, reach, 0.7 * clutter)
+    path, _ = best_path(ridges, 2.0 * step, width, clutter)
+    _take_dips(path, ridges, width)
     return centres(band, starts, path, 2, width)

@@ -13,7 +13,9 @@ from flawline.casting.tracks import Followed, Track, count_nodes, join
 from flawline.model.words import counted, numbered
 
 
-def follow_triplets(found: list[Candidates], motion: Motion, longer_side_px: int, recipe: CastingRecipe) -> Followed:
+def follow_triplets(
+    found: list[Candidates], motion: Motion, longer_side_px: int, recipe: CastingRecipe, *_: object
+) -> Followed:
     block = load_block(recipe.block or SHIPPED_BLOCK)
     matched = correspond(found, motion, recipe.match_tolerance * longer_side_px)
     pairs, triplets = matched.pairs, matched.triplets

@@ -12,8 +12,9 @@ from flawline.weld.profile import Profile
 
 UNDERCUT_MM = 3.5  # how far outside a toe its undercut is looked for
 LEAST_PLATE_MM, PLATE_MM = 2.0, 16.0
-FLANK_MM = 1.2  # over which a toe's angle is taken
-MOST_HIDDEN_MM = 2.2  # beside a toe, where an undercut could hide
+FLANK_MM = 0.5  # over which a toe's angle is taken, and the least width of an undercut
+STEP_LIKE = 0.7  # a flank that gains this share of the height in one span may be any steeper
+MOST_HIDDEN_MM = 1.5  # beside a toe, where an undercut could hide
 
 
 class Section(NamedTuple):
@@ -32,6 +33,7 @@ class Section(NamedTuple):
     resolution_mm: float
     """The least depth that stands clear of the noise."""
     pitch_mm: float
+    flank_unresolved: float
 
 
 def _longest_gap(seen: Array) -> int:
@@ -53,6 +55,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
         return None
     grid = np.arange(x[shows[0]], x[shows[-1]], pitch)
     z, weight = np.interp(grid, x, smooth @ up), np.interp(grid, x, profile.weight)
+    shown = np.interp(grid, x, profile.weight > 0) > 0.5
     noisy = np.interp(grid, x, np.where(profile.weight > 0, raw @ up, smooth @ up))
     a, b, beside = round(-grid[0] / pitch), round((width - grid[0]) / pitch), math.ceil(UNDERCUT_MM / pitch)
     if b - a < 4 or a < beside + 2 or b > len(grid) - beside - 3:
@@ -65,7 +68,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
     sides = []
     for toe, out, end in ((a, -1, max(a - beside - reach, 0)), (b, 1, min(b + beside + reach, len(z) - 1))):
         near = np.sort([toe - out * flank, toe + out * beside])
-        if _longest_gap(weight[near[0] : near[1] + 1] > 0.02) * pitch > MOST_HIDDEN_MM:
+        if _longest_gap(shown[near[0] : near[1] + 1]) * pitch > MOST_HIDDEN_MM:
             return None
         # In pixels, which the fit's tolerances are in.
         start = toe + out * min(beside, abs(end - toe) // 2)
@@ -73,7 +76,14 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
         plate = (level + slope * np.arange(len(z))) * mm_per_px
         rise = (z - plate)[toe + out * np.arange(beside, -min(2 * flank, b - a) - 1, -1)]  # from the plate inwards
         steepest = (rise[flank:] - rise[:-flank])[max(beside - flank // 2, 0) :].max(initial=0) / (flank * pitch)
-        sides.append((max(-rise[: beside + 1].min(), 0.0), steepest, plate, slope * mm_per_px / pitch))
+        # The curve takes a narrow groove for noise, so the samples themselves count too, less their own noise.
+        outside = toe + out * np.arange(1 - flank, beside + 1)
+        trust = np.minimum(weight[outside], 1) + 0.01
+        dips, shares = (
+            np.convolve(each, np.ones(flank), "valid") for each in (trust * (plate - noisy)[outside], trust)
+        )
+        undercut = max(-rise[: beside + 1].min(), (dips / shares - noise / np.sqrt(shares)).max(), 0.0)
+        sides.append((undercut, steepest, plate, slope * mm_per_px / pitch))
     (undercut_a, steep_a, plate_a, slope_a), (undercut_b, steep_b, plate_b, slope_b) = sides
     upright, middle = math.cos(math.atan((slope_a + slope_b) / 2)), (a + b) // 2
     above = z[a : b + 1] - np.linspace(plate_a[a], plate_b[b], b - a + 1)
@@ -89,4 +99,5 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
         math.degrees(abs(math.atan(slope_a) - math.atan(slope_b))),
         max(2.5 * noise, 0.35 * mm_per_px),
         pitch,
+        max(steep_a, steep_b) * flank * pitch > max(STEP_LIKE * above.max(), 8 * noise, 0.5),
     )

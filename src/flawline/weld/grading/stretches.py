@@ -87,6 +87,8 @@ class Grader:
                 noise = finest
             elif pitch > COARSEST_PITCH_MM and limit.kind in ("undercut", "toe_angle"):
                 grades.doubts.append(f"The profile has a sample every {pitch:.1f} mm, too few to resolve {name}.")
+            elif is_angle and self._sections["flank_unresolved"][graded].mean() > 0.2:
+                grades.doubts.append("The bead's flank is too short for the rig to resolve its toe angle.")
             past = np.where(graded, allowed - values if is_angle else values - allowed, -np.inf)
             for first, last in runs(past > (0 if is_angle or usual >= finest else finest), BRIDGED):
                 own = past[first : last + 1]

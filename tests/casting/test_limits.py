@@ -1,0 +1,98 @@
+import cv2
+import numpy as np
+import pytest
+from dicoms import save_dicom
+
+import flawline
+from flawline.casting import CastingRecipe
+from flawline.casting.exposure import measure_exposure
+from flawline.casting.limits import apply_limits
+from flawline.casting.pipeline import METHODS, decide, observe
+from flawline.casting.record import Flaw, Sighting
+from flawline.casting.zones import Place
+from flawline.model.work import Work
+
+SQUARE = [[0, 0], [9, 0], [9, 9]]
+
+
+def flaw(number, length, x=0.0, kind="pore"):
+    sighting = Sighting(view=0, x_px=x, y_px=0, box_px=(0, 0, 1, 1))
+    return Flaw(id=number, score=1, kind=kind, length_px=length, length_mm=length, sightings=[sighting])
+
+
+def breaches(flaws, zones=(), surely=True, **settings):
+    place = Place(frozenset(zones), frozenset(zones if surely else ()), False)
+    outlines = settings.pop("outlines", [])
+    recipe = CastingRecipe.load({"zones": [{"polygon_px": SQUARE} | each for each in outlines]} | settings)
+    found = apply_limits(flaws, {each.id: place for each in flaws}, recipe, 1.0)
+    return [text for _, text in found.past], [text for _, text in found.near]
+
+
+def test_each_limit_names_its_flaw():
+    assert "no limits" in breaches([flaw(1, 1)])[0][0]
+    assert breaches([flaw(1, 2)], max_length_mm=3) == ([], [])
+    assert "Flaw 1" in breaches([flaw(1, 2.8)], max_length_mm=3)[1][0]
+    (past,), _ = breaches([flaw(1, 2), flaw(2, 4, 50)], max_length_mm=3)
+    assert "Flaw 2" in past
+    assert "max_length_mm = 3" in past
+    assert "max_count = 1" in breaches([flaw(1, 2), flaw(2, 2, 50)], max_count=1)[0][0]
+    assert "8.0 mm apart" in breaches([flaw(1, 2), flaw(2, 2, 10)], min_spacing_mm=9)[0][0]
+    assert "never allowed" in breaches([flaw(1, 1, kind="crack")], max_length_mm=3)[0][0]
+
+
+def test_a_zone_eases_a_limit_only_where_the_flaw_surely_lies_in_it():
+    for zone in ({"name": "boss", "ignore": True}, {"name": "boss", "max_length_mm": 9}):
+        settings = {"outlines": [zone], "max_length_mm": 3}
+        assert breaches([flaw(1, 5)], ["boss"], **settings) == ([], [])
+        assert breaches([flaw(1, 5)], ["boss"], surely=False, **settings)[0]
+    strict = {"outlines": [{"name": "hub", "max_count": 0}], "max_length_mm": 3}
+    assert "in zone 'hub'" in breaches([flaw(1, 1)], ["hub"], surely=False, **strict)[0][0]
+
+
+@pytest.fixture(scope="module")
+def seen(flawed):
+    return observe(flawed.views, measure_exposure(flawed.views, False), METHODS["default"], Work())
+
+
+def round_void(flawed, name, reach=60):
+    box = (own := [box for box in flawed.boxes if box.flaw == name])[len(own) // 2]
+    x, y = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
+    corners = [[x + reach * a, y + reach * b] for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    return {"name": name, "view": box.view, "polygon_px": corners, "ignore": True}
+
+
+def test_zones_follow_the_part(flawed, seen, voids_of):
+    zones = [round_void(flawed, name) for name in "1234"]
+    assert decide(seen, CastingRecipe.load({"zones": zones}), [])["verdict"] == "accept"
+    findings = decide(seen, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), [])
+    outcomes = dict(zip(voids_of(findings["flaws"], flawed.boxes), findings["flaws"], strict=True))
+    assert findings["verdict"] == "reject"
+    assert {name for name, each in outcomes.items() if each.outcome == "ignored"} == {"1"}
+
+
+def test_a_zone_with_a_picture_is_found_in_a_part_that_starts_at_another_pose(flawed, tmp_path, voids_of):
+    zone = round_void(flawed, "1", 30) | {"picture": tmp_path / "zone.png"}
+    cv2.imwrite(zone["picture"], flawed.views[zone["view"]])
+    flaws = flawline.casting.inspect(flawed.views[2:] + flawed.views[:2], zones=[zone]).flaws
+    assert [each.outcome for each in flaws].count("ignored") == 1
+
+
+def test_where_a_zone_cannot_be_followed_nothing_is_ignored(short):
+    everywhere = {"name": "all", "view": 40, "polygon_px": [[0, 0], [640, 0], [640, 480], [0, 480]], "ignore": True}
+    record = flawline.casting.inspect(short.views, zones=[everywhere])
+    assert record.verdict == "reject"
+    assert "strictest" in record.warnings[0]
+
+
+def test_a_limit_in_mm_needs_a_scale_which_dicom_can_give(short, tmp_path):
+    with pytest.raises(flawline.InputError, match="needs a scale"):
+        flawline.casting.inspect(short.views, max_length_mm=3)
+    pitch = round(short.mm_per_px * 2, 6)
+    geometry = {"ImagerPixelSpacing": [pitch] * 2, "DistanceSourceToDetector": 1800, "DistanceSourceToPatient": 900}
+    path = save_dicom(
+        tmp_path / "wheel.dcm", 255 - np.array(short.views), PixelIntensityRelationshipSign=-1, **geometry
+    )
+    record = flawline.casting.inspect(path, max_length_mm=20)
+    assert (record.verdict, record.mm_per_px) == ("accept", pytest.approx(short.mm_per_px))
+    assert record.flaws
+    assert all(1.5 < each.length_mm < 9 and each.contrast > 0 and each.kind == "pore" for each in record.flaws)

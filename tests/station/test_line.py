@@ -1,0 +1,186 @@
+"""The watched folder, cameras, the PLC and the broker."""
+
+import json
+import time
+from pathlib import Path
+
+import cv2
+import genicam
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from peers import filming, free_port, program, rtsp_server, running, until
+from pymodbus.client import ModbusTcpClient
+
+from flawline import Verdict
+from flawline.simulate.laser import Head
+from flawline.simulate.weld import Run
+from flawline.station.handshake import Error, Handshake, Status
+
+
+def parts(station):
+    return [(each["part"], each["verdict"]) for each in station.get("/api/inspections").json()][::-1]
+
+
+def test_a_watched_picture_is_taken_when_whole_and_once_across_restarts(serve, sockets, tmp_path):
+    (inbox := tmp_path / "in").mkdir()
+    options = ["--watch", inbox, "--settle-s", 0.2, "--names", "{lot}_{serial}"]
+    station = serve("connector", *options)
+    (inbox / "L1_A.png").write_bytes(sockets["good"][:9000])
+    (inbox / "L1_B.png").write_bytes(sockets["bad"])
+    until(lambda: parts(station))
+    (inbox / "L1_A.png").write_bytes(sockets["good"])
+    until(lambda: len(parts(station)) == 2)
+    station.process.kill()
+    station.process.wait()
+    (inbox / "odd.png").write_bytes(sockets["good"])
+    station = serve("connector", *options)
+    until(lambda: len(parts(station)) > 2)
+    time.sleep(0.6)
+    assert parts(station) == [("L1_B", "reject"), ("L1_A", "accept"), ("odd", "error")]
+    assert station.get("/api/inspections?serial=A").json()[0]["lot"] == "L1"
+
+
+def test_a_watched_casting_waits_for_all_its_views(serve, sound, tmp_path):
+    (wheel := tmp_path / "in" / "wheel").mkdir(parents=True)
+    station = serve("casting", "--watch", wheel.parent, "--settle-s", 0.3, "--views", 8)
+    for number, view in enumerate(sound.views):
+        cv2.imwrite(wheel / f"{number}.png", view)
+        time.sleep(2 * (number == 4))
+    until(lambda: parts(station))
+    assert parts(station) == [("wheel", "accept")]
+    files = [("files", (path.name, path.read_bytes())) for path in sorted(wheel.iterdir())[:5]]
+    assert station.post("/api/inspections", files=files).json()["verdict"] == "review"
+
+
+@given(st.lists(st.tuples(st.sampled_from(["write", "finish", "wait"]), st.booleans(), st.booleans()), max_size=80))
+def test_pass_is_set_only_by_an_accept_for_the_latest_trigger_in_time(steps):
+    now, started, accepted = [0], {}, set()
+    handshake = Handshake(lambda: True, 2.5, lambda: now[0])
+    for step, first, second in steps:
+        if step == "write" and (number := handshake.write(first, second)):
+            started[number] = now[0]
+        elif step == "finish" and started:
+            number = (max if second else min)(started)
+            accepted |= {number} if first and now[0] - started[number] < 2.5 else set()
+            handshake.finish(number, Verdict.ACCEPT if first else Verdict.MEASURED)
+            del started[number]
+        now[0] += step == "wait"
+        status = handshake.status()
+        assert not status.passed or (status.number in accepted and status.result_valid and not status.error)
+        assert status.ready + status.busy + status.result_valid <= 1
+
+
+class Plc(ModbusTcpClient):
+    def status(self):
+        return Status(*self.read_holding_registers(100, count=11).registers)
+
+    def trigger(self, serial=""):
+        self.write_registers(10, np.frombuffer(serial.encode().ljust(32, b"\0"), ">u2").tolist())
+        self.write_register(0, 1)
+        assert self.status().trigger_ack
+        self.write_register(0, 0)
+
+    def result(self):
+        status = until(lambda: (status := self.status()).result_valid and status)
+        self.write_register(1, 1)
+        assert not self.status().passed
+        self.write_register(1, 0)
+        return status.number, status.passed, status.verdict, status.error
+
+
+def test_a_trigger_takes_what_the_stream_shows_after_it(serve, sockets, tmp_path):
+    shown = {name: cv2.imdecode(np.frombuffer(each, np.uint8), cv2.IMREAD_COLOR_RGB) for name, each in sockets.items()}
+    port, modbus, scene = free_port(), free_port(), ["good"]
+    with (
+        rtsp_server(program("mediamtx"), tmp_path, port) as server,
+        filming(port, lambda _: shown[scene[0]], shown["good"].shape[1::-1]) as address,
+    ):
+        station = serve("connector", "--camera", address, "--modbus", f"127.0.0.1:{modbus}", "--camera-delay-s", 0.7)
+        station.get("/api/health")
+        with Plc("127.0.0.1", port=modbus) as plc:
+            until(lambda: plc.status().ready)
+            plc.trigger("S1")
+            assert plc.result() == (1, 1, 1, Error.NONE)
+            scene[0] = "bad"
+            plc.trigger("S2")
+            assert plc.result() == (2, 0, 2, Error.NONE)
+            scene[0] = "good"
+            plc.trigger()
+            plc.trigger()
+            until(lambda: len(parts(station)) == 3)
+            assert plc.result() == (4, 0, 4, Error.OVERRUN)
+            assert plc.write_register(104, 1).isError()
+            server.kill()
+            until(lambda: not plc.status().ready)
+            plc.trigger()
+            assert plc.result() == (5, 0, 4, Error.NOT_READY)
+    assert parts(station)[:2] == [("S1", "accept"), ("S2", "reject")]
+    assert "s3cret" not in station.get("/api/state").text + (tmp_path / "0.log").read_text()
+
+
+def test_without_a_camera_a_trigger_waits_for_its_own_serial_number(serve, sockets):
+    station = serve("connector", "--modbus", f"127.0.0.1:{(modbus := free_port())}", "--timeout-s", 3)
+    station.upload(sockets["good"], serial="A")
+    with Plc("127.0.0.1", port=modbus) as plc:
+        plc.trigger("A")
+        station.upload(sockets["good"], serial="B")
+        assert plc.result() == (1, 0, 4, Error.TIMEOUT)
+        plc.trigger("A")
+        station.upload(sockets["good"], serial="A")
+        assert plc.result() == (2, 1, 1, Error.NONE)
+        beat = plc.status().heartbeat
+        until(lambda: plc.status().heartbeat != beat)
+
+
+def test_a_genicam_camera_gives_a_new_frame_for_each_trigger(serve, tmp_path):
+    station = serve("connector", "--camera", f"genicam:{Path(genicam.__file__).with_name('viky.cti')}#0")
+    for serial in "AB":
+        record = station.post("/api/trigger", data={"serial": serial}).json()
+        assert (record["verdict"], record["serial"]) == ("review", serial)
+        assert cv2.imread(tmp_path / "data" / record["source"]).shape == (400, 400, 3)
+
+
+def test_a_weld_is_filmed_on_a_trigger_and_shown_live(serve, tmp_path, page):
+    frames, port = list(Run(Head((320, 240)), frames=10).images()), free_port()
+    with (
+        rtsp_server(program("mediamtx"), tmp_path, port),
+        filming(port, lambda n: frames[n % 10], (320, 240)) as address,
+    ):
+        station = serve("weld", "--camera", address, "--capture-s", 1)
+        until(lambda: station.get("/api/health").status_code == 200)
+        page.goto(str(station.base_url))
+        page.wait_for_selector("#evidence")
+        page.click("text=Inspect")
+        page.wait_for_selector("#banner.measured")
+    assert station.get("/api/inspections/1").json()["frames"] > 5
+
+
+def test_results_made_while_the_broker_was_down_are_sent_when_it_returns(serve, sockets, tmp_path):
+    port, heard = free_port(), {}
+    (tmp_path / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_type none\n")
+    broker, options = (
+        [program("mosquitto"), "-c", tmp_path / "broker.conf"],
+        ["--mqtt", f"mqtt://127.0.0.1:{port}/line/7"],
+    )
+    station = serve("connector", *options)
+    station.upload(sockets["good"], serial="A")
+    assert "broker" in station.get("/api/state").json()["warnings"][0]
+    station.process.kill()
+    station.process.wait()
+
+    client = Client(CallbackAPIVersion.VERSION2)
+    client.on_message = lambda _, __, message: heard.update({(sent := json.loads(message.payload))["serial"]: sent})
+    with running(broker, port):
+        client.connect("127.0.0.1", port)
+        client.subscribe("line/7", 1)
+        client.loop_start()
+        serve("connector", *options).upload(sockets["bad"], serial="B")
+        until(lambda: len(heard) == 2)
+        client.disconnect()
+    assert [(each["verdict"], each["defects"]) for each in heard.values()] == [
+        ("accept", []),
+        ("reject", ["wire_broken"]),
+    ]

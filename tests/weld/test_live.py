@@ -1,0 +1,113 @@
+import json
+import signal
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
+
+import pytest
+from peers import FLAWLINE, filming, free_port, program, rtsp_server, running, until
+
+import flawline
+from flawline.simulate import crawler
+from flawline.simulate.laser import Head
+from flawline.simulate.weld import Run
+from flawline.sources.address import without_secrets
+
+SIZE = (320, 240)
+
+
+@pytest.fixture(scope="module")
+def picture():
+    frames = list(Run(Head(SIZE), frames=12).images())
+    return lambda number: (frames + frames[-2:0:-1])[number % 22]
+
+
+@pytest.fixture
+def mediamtx():
+    return program("mediamtx")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "rtsp://a:s3cret@h/x",
+        "rtsp://a:s3/c@r#et@h/x",
+        "srt://h:9?passphrase=s3cret",
+        "rtsp://h/user=a&password=s3cret&x=1",
+    ],
+)
+def test_no_form_of_password_is_kept(address):
+    assert "s3" not in without_secrets(f"It is {address} here")
+
+
+def test_a_reconnected_stream_never_moves_the_robot_by_itself(mediamtx, picture, tmp_path):
+    crawler.mounted(Head(SIZE)).save(tmp_path / "rig.toml")
+    port, wheels, heard = free_port(), free_port(), []
+    with socket.socket(type=socket.SOCK_DGRAM) as robot, filming(port, picture, SIZE) as address:
+        robot.bind(("127.0.0.1", 0))
+
+        def listen():
+            with suppress(OSError):
+                while True:
+                    heard.append(json.loads(robot.recv(2048)))
+                    robot.sendto(json.dumps({"distance_mm": len(heard)}).encode(), ("127.0.0.1", wheels))
+
+        def start():
+            process.stdin.write("start\n")
+            process.stdin.flush()
+            time.sleep(0.2)
+            return heard and heard[-1]["command"] == "drive"
+
+        threading.Thread(target=listen, daemon=True).start()
+        steer = ["--steer", f"udp://127.0.0.1:{robot.getsockname()[1]}", "--max-speed-mm-s", 20]
+        words = [
+            *FLAWLINE,
+            "weld",
+            address,
+            "--rig",
+            "rig.toml",
+            "--out",
+            "out",
+            "--odometry-udp",
+            f"127.0.0.1:{wheels}",
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with (
+            rtsp_server(mediamtx, tmp_path, port) as server,
+            running([*words, *steer], cwd=tmp_path, **pipes) as process,
+        ):
+            until(lambda: heard and heard[-1]["offset_mm"] is not None, 120)
+            assert {each["command"] for each in heard} == {"stop"}
+            until(start)
+            server.kill()
+            until(lambda: heard[-1]["command"] == "stop" and heard[-1]["age_ms"] > 500)
+            stopped = len(heard)
+            with rtsp_server(mediamtx, tmp_path, port):
+                until(lambda: sum(each["age_ms"] < 200 for each in heard[stopped:]) > 25)
+                assert {each["command"] for each in heard[stopped:]} == {"stop"}
+                until(start)
+                process.send_signal(signal.SIGINT)
+                printed = process.communicate(timeout=60)[0]
+    assert (process.returncode, heard[-1]["command"]) == (0, "stop"), printed
+    assert [each["seq"] for each in heard] == list(range(1, len(heard) + 1))
+    record = json.loads((tmp_path / "out/results.jsonl").read_text())
+    assert (record["verdict"], record["live"]["reconnections"]) == ("measured", 1)
+    assert record["length_mm"] > 10
+    assert flawline.weld.inspect(tmp_path / "out" / record["files"]["live_2"]).verdict == "measured"
+    written = [path.read_bytes() + bytes(path) for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert b"s3cret" not in b"".join(written) + printed.encode()
+
+
+def test_a_slow_reader_gets_the_newest_frame_and_a_count_of_the_rest(mediamtx, picture, tmp_path, run):
+    port, times = free_port(), []
+    with rtsp_server(mediamtx, tmp_path, port), filming(port, picture, SIZE) as address:
+        record = flawline.weld.inspect(
+            address, duration_s=1.5, on_reading=lambda r: (times.append(r.time_s), time.sleep(0.2))
+        )
+        refused = run("weld", address.replace("s3cret", "s3cond"), "--out", "out")
+    assert record.live.dropped_frames > record.frames
+    assert times[-1] > 0.1 * record.frames
+    assert (refused.status, "s3cond" in refused.err + str(refused.records)) == (2, False)
+    assert "gives no video" in refused.err
