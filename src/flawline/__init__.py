@@ -1,8 +1,14 @@
 """Flawline: industrial visual inspection."""
 
-from flawline import casting, connector, weld
+from typing import TYPE_CHECKING
+
 from flawline.model.errors import InputError
-from flawline.model.record import VERSION as __version__
+from flawline.model.lazy import lazily
 from flawline.model.verdict import Verdict
 
+if TYPE_CHECKING:
+    from flawline import casting, connector, weld
+
+__version__ = "0.1.0"
 __all__ = ["InputError", "Verdict", "__version__", "casting", "connector", "weld"]
+__getattr__ = lazily(__name__, {name: name for name in ("casting", "connector", "weld")})

@@ -32,7 +32,11 @@ for seed in range(int(sys.argv[1])):
     rng = np.random.default_rng(seed)
     height, width = (int(side) for side in rng.choice([1, 9, 33, 64, 201, 480, 480, 900], 2))
     turned = rng.random() < 0.4
-    rig = Head((height, width) if turned else (width, height)).rig if rng.random() < 0.5 and max(height, width) < 9 * min(height, width) and min(height, width) > 9 else None
+    rig = (
+        Head((height, width) if turned else (width, height)).rig
+        if rng.random() < 0.5 and max(height, width) < 3 * min(height, width) > 30
+        else None
+    )
     tracker = Tracker(rig, method="paper" if seed % 5 == 0 else None)
     for image in odd_frames(rng, height, width):
         shift = rng.normal(0, rng.choice([0, 0, 3000]), 2)

@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
 
 from flawline.casting.candidates import Candidates, distances
 from flawline.casting.fixed import find_fixed
@@ -28,10 +27,8 @@ STILL_BONUS = -1.5
 BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
 UNCHECKED_BONUS = (-2.5, -1.0, 0.0, 1.0, 1.5)
-REGULAR_BONUS, NOVEL_BONUS = -30.0, 0.5  # where the taught examples have the same, and where they have nothing
 ASKED_SIGHTINGS = 6
-DOUBTFUL, SECOND_LOOK = 3.5, 0.75  # a track within so many logits of the least gets one, of this weight
-IsRegular = Callable[[Node], bool | None]
+DOUBTFUL, SECOND_LOOK = 3.0, 0.75  # a track within so many logits of the least gets one, of this weight
 
 
 def links(found: list[Candidates], motion: Motion, longer_side_px: int) -> list[tuple[Node, Node]]:
@@ -80,14 +77,6 @@ def _trim(nodes: list[Node], logits: list[float]) -> list[Node]:
     return [(view, index) for view, index in nodes if min(abs(each - view) for each in firm) <= FILLED_VIEWS]
 
 
-def _against_examples(nodes: list[Node], logits: list[float], is_regular: IsRegular) -> float:
-    """What the taught examples add to a track's logit, by the votes of its best sightings."""
-    votes = [is_regular(nodes[index]) for index in np.argsort(logits)[::-1][:ASKED_SIGHTINGS]]
-    if votes.count(True) > len(votes) / 2:
-        return REGULAR_BONUS
-    return NOVEL_BONUS if votes.count(False) > 0.7 * len(votes) else 0.0
-
-
 def _inside(found: list[Candidates], track: Track, other: Track) -> bool:
     """Whether a track stays within another's outline: a second peak on one wide flaw."""
     others = dict(other.nodes)
@@ -108,7 +97,7 @@ def follow_paths(
     longer_side_px: int,
     recipe: CastingRecipe,
     look_again: Callable[[Node, int], float],
-    is_regular: IsRegular | None,
+    is_regular: Callable[[Node], bool] | None,
 ) -> Followed:
     fixed = find_fixed(found, motion, longer_side_px)
     nodes = [(view, int(index)) for view, mask in enumerate(fixed) for index in np.flatnonzero(~mask)]
@@ -116,7 +105,7 @@ def follow_paths(
     # A smooth or round part shows no motion even as it turns, so only a visible step can contradict a sighting.
     plain = [step is not None and step.length_px > 2 * SLACK * longer_side_px for step in motion]
 
-    tracks, least = [], math.log(recipe.review_score / (1 - recipe.review_score)) - NOVEL_BONUS
+    tracks, least = [], math.log(recipe.review_score / (1 - recipe.review_score))
     for group in join([*linked, *((node,) for node in nodes)]):
         logits = [float(found[view].features[index, 0]) for view, index in group]
         if max(logits) + BONUS[-1] < least:
@@ -126,15 +115,15 @@ def follow_paths(
         places = [found[view].points[index] for view, index in group]
         if not any(plain[view] for view, _ in group) and np.ptp(places, axis=0).max() < 2 * SLACK * longer_side_px:
             logit = min(logit, max(logits) + STILL_BONUS)  # the same pose again shows the same structure again
+        best = np.argsort(logits)[::-1][:ASKED_SIGHTINGS]
         if least <= logit < least + DOUBTFUL:
-            best = np.argsort(logits)[::-1][:ASKED_SIGHTINGS]
             logit += SECOND_LOOK * statistics.fmean(
                 look_again(group[n], turn) - logits[n] for turn, n in enumerate(best)
             )
-        if is_regular and logit >= least:
-            logit += _against_examples(group, logits, is_regular)
-        kinds = expit(logits) @ np.array([found[view].features[index, 1:] for view, index in group])
-        tracks.append(Track(_trim(group, logits), float(expit(logit)), KINDS[kinds.argmax()]))
+        if is_regular and logit >= least and 2 * sum(is_regular(group[n]) for n in best) > len(best):
+            logit = -math.inf
+        kinds = np.exp(np.minimum(logits, 3)) @ np.array([found[view].features[index, 1:] for view, index in group])
+        tracks.append(Track(_trim(group, logits), 1 / (1 + math.exp(-logit)), KINDS[kinds.argmax()]))
     seen_again = [track for track in tracks if len(track.nodes) > 1 or track.score >= recipe.review_score]
     strong = sorted((track for track in tracks if track.score >= recipe.review_score), key=lambda track: -track.score)
     distinct: list[Track] = []

@@ -127,14 +127,13 @@ class Comparison:
             doubts.append("More of the views is black or white than in the taught part's. Check the exposure.")
         return doubts
 
-    def is_regular(self, node: Node) -> bool | None:
-        """Whether an example has as much in the same place. None if no example shows this view."""
+    def is_regular(self, node: Node) -> bool:
+        """Whether an example has as much in the same place."""
         view, index = node
         found: Candidates = self._seen.found[view].take(np.array([index]))
         exposure, logit = self._seen.exposure, found.features[0, 0]
         contrast = look_at(self._seen.views[view], exposure, found.points[0], found.half_sizes[0])[0]
-        matches = self._matches(view, TRIED_VIEWS)
-        for example, other, alignment in matches:
+        for example, other, alignment in self._matches(view, TRIED_VIEWS):
             zoom = np.divide(exposure.size, example.live.shape[::-1])
             place = apply_homography(alignment.homography, (found.points + 0.5) / zoom - 0.5)
             spots, half = example.spots[example.spots[:, 0] == other], float((found.half_sizes / zoom).mean())
@@ -142,4 +141,4 @@ class Comparison:
             same &= (np.abs(np.log(spots[:, 3] / half)) < 0.5) & (spots[:, 4] > logit - LOGIT_SPREAD)
             if (same & (MOST_CONTRAST * np.abs(spots[:, 5]) + 0.01 > abs(contrast))).any():
                 return True
-        return False if matches else None
+        return False

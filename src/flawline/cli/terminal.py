@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
-from flawline.model.record import Record
 from flawline.model.verdict import Verdict
 from flawline.model.work import Work, quieten_opencv, threads
 from flawline.sources.address import without_secrets
+
+if TYPE_CHECKING:
+    from flawline.model.record import Record
 
 COLOURS = {Verdict.REJECT: "red", Verdict.REVIEW: "yellow", Verdict.ERROR: "magenta"}
 
@@ -35,7 +38,7 @@ def complain(text: str) -> None:
     err.print(_plain(without_secrets(text), err), style="red")
 
 
-def show_record(record: Record, in_full: bool) -> None:
+def show_record(record: "Record", in_full: bool) -> None:
     console = err if record.verdict == Verdict.ERROR else out
     verdict = Text(f"{record.verdict.upper():7}", f"bold {COLOURS.get(record.verdict, 'green')}")
     console.print(verdict, _plain(f"{record.part if in_full else record.source}: {record.reasons[0]}", console))

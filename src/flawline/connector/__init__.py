@@ -4,16 +4,10 @@ from typing import TYPE_CHECKING
 
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
+from flawline.model.lazy import lazily
 
 if TYPE_CHECKING:
     from flawline.connector.api import inspect
 
 __all__ = ["ConnectorRecipe", "ConnectorRecord", "inspect"]
-
-
-def __getattr__(name: str) -> object:
-    if name != "inspect":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from flawline.connector.api import inspect  # NumPy and OpenCV load only when they are needed
-
-    return inspect
+__getattr__ = lazily(__name__, {"inspect": "api"})

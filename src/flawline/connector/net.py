@@ -94,7 +94,9 @@ def _follow(maps: Array, covered: Array | None, ray: complex, floor: Circle, rec
     # One that is still nearly as thick there as at the ring has not gone down the bore: it is a stub in front of it.
     is_thick = halves[from_floor < 1.5 * FADING_PX].max(initial=0) > THICK * halves[:8].mean()
     fading = FADING_PX if is_thin else 0.0 if is_thick else FADING_PX / 2
-    support = _support(shown, skeleton) ** np.where(from_floor < FADING_PX * (2.5 if is_thin else 0.5 if is_thick else 1.5), 0.5, 1)
+    support = _support(shown, skeleton) ** np.where(
+        from_floor < FADING_PX * (2.5 if is_thin else 0.5 if is_thick else 1.5), 0.5, 1
+    )
     support = support[(from_floor > fading) & (np.arange(len(skeleton)) > 2)]
     short = 0.0 if arrived else max(from_floor[-1] - fading, 0.0)
     weakest = float(support.min(initial=1.0))

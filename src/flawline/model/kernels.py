@@ -3,13 +3,32 @@
 Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file.
 """
 
+import sys
 from collections.abc import Callable
 from typing import TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., object])
 FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}  # all but the flags that assume away NaN and infinity
+
+
+class _Notice(event.Listener):
+    """Says once why the first run is slow. Loading from the cache is not compiling."""
+
+    is_given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.is_given and started.data["dispatcher"].py_func.__module__.startswith("flawline."):
+            self.is_given = True
+            print("Compiling Flawline's inner loops. That takes up to half a minute, once.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Function) -> Function:

@@ -17,6 +17,9 @@ def forward(path: Path, channels: Array, outputs: list[str]) -> list[Array]:
     """The named outputs for one input, each without its batch axis."""
     nets = vars(_loaded)
     if path.name not in nets:
+        # Once it has freed a block this large, glibc keeps smaller ones for reuse. Else each picture's arrays are
+        # mapped afresh, and their page faults take a quarter of the time.
+        np.empty(31 * 2**20, np.uint8)
         nets[path.name] = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
     nets[path.name].setInput(channels[None])
     return [output[0] for output in nets[path.name].forward(outputs)]

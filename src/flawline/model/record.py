@@ -1,14 +1,12 @@
 """The record that every inspection writes for every part."""
 
 from datetime import datetime
-from importlib import metadata
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from flawline import __version__
 from flawline.model.verdict import Verdict
-
-VERSION = metadata.version("flawline")
 
 
 class Frozen(BaseModel):
@@ -32,7 +30,7 @@ class Record(Frozen):
     seconds: float = 0.0
     files: dict[str, str] = {}
     inspected_at: datetime = Field(default_factory=lambda: datetime.now().astimezone().replace(microsecond=0))
-    version: str = VERSION
+    version: str = __version__
     recipe: dict[str, Any] = {}
     input_sha256: str | None = None
     model_sha256: str | None = None

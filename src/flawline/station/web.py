@@ -11,10 +11,10 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
+from flawline import __version__
 from flawline.casting.recipe import Zone
 from flawline.casting.record import CastingRecord
 from flawline.model.errors import InputError
-from flawline.model.record import VERSION
 from flawline.outputs.tables import write_rows
 from flawline.report.pages import part_page
 from flawline.station.camera import Camera, png
@@ -40,7 +40,7 @@ def _refused(request: Request, error: Exception) -> Response:
 
 def make_app(station: Station, camera: Camera | None, warnings: Callable[[], list[str]]) -> FastAPI:
     # The stock documentation pages load their scripts from the internet.
-    app, store = FastAPI(title="Flawline station", version=VERSION, docs_url=None, redoc_url=None), station.store
+    app, store = FastAPI(title="Flawline station", version=__version__, docs_url=None, redoc_url=None), station.store
     overlay = LiveOverlay(station, camera) if station.inspection == "weld" else None
     app.add_middleware(Guard, settings=station.settings)
     for kind in STATUSES:

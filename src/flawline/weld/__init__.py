@@ -1,8 +1,8 @@
 """Find, track and measure a weld in the video of a laser stripe."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from flawline.model.lazy import lazily
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Junction, WeldRecord
 from flawline.weld.rig import Rig
@@ -28,19 +28,15 @@ __all__ = [
     "calibrate",
     "inspect",
 ]
-_LAZY = {
-    "calibrate": "calibration.fit",
-    "inspect": "api",
-    "Guidance": "steering.guidance",
-    "Pilot": "steering.pilot",
-    "Tracker": "tracker",
-    "Reading": "reading",
-    "Weld": "reading",
-}
-
-
-def __getattr__(name: str) -> object:
-    """NumPy, Numba and OpenCV load only when they are needed."""
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazily(
+    __name__,
+    {
+        "calibrate": "calibration.fit",
+        "inspect": "api",
+        "Guidance": "steering.guidance",
+        "Pilot": "steering.pilot",
+        "Tracker": "tracker",
+        "Reading": "reading",
+        "Weld": "reading",
+    },
+)
