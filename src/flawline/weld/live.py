@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
 from flawline.model.arrays import Array
-from flawline.sources.stream import Stream
+from flawline.sources.stream import Shot, Stream
 from flawline.weld.pipeline import Pipeline
 from flawline.weld.reading import Reading
 from flawline.weld.steering.guidance import Guidance
@@ -72,9 +72,10 @@ class Helm:
             self._told = text
             self._operator.tell(text)
 
-    def frame(self, reading: Reading, image: Array) -> None:
+    def frame(self, reading: Reading, shot: Shot) -> None:
         self._obey(now_s := time.monotonic())
-        self._pass_on(self._pilot.update(reading, image, now_s), now_s)
+        guidance = self._pilot.update(reading, shot.image, now_s)
+        self._pass_on(guidance._replace(work_ms=round(1000 * (time.monotonic() - shot.decoded_s), 1)), now_s)
 
     def no_frame(self, has_begun: bool) -> None:
         now_s = time.monotonic()
@@ -106,7 +107,7 @@ def live_readings(
                 reading = pipeline.push(shot.image, shot.taken_s, name=stream.name)
                 assert reading  # there is no lag
                 if helm:
-                    helm.frame(reading, shot.image)
+                    helm.frame(reading, shot)
                 if duration_s and not reading.frame:
                     until_s = time.monotonic() + duration_s
                 yield reading, shot.image

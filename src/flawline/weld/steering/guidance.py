@@ -24,6 +24,8 @@ class Guidance(NamedTuple):
     """Of the camera above the plate."""
     junction_mm: float | None
     """The next junction lies this far ahead of the origin."""
+    work_ms: float | None = None
+    """Since that frame was decoded, in a live run."""
     valid_ms: int = VALID_MS
     """Without a newer message by then, the robot must stop."""
     format: int = 1
