@@ -51,7 +51,7 @@ def kills(pictures: list[Path], data: Path) -> None:
 
     clients = [threading.Thread(target=send) for _ in range(CLIENTS)]
     for life in range(KILLS + 1):
-        with station("connector", "--data", data, port=port) as (client, process):
+        with station("connector", "--data", data, port=port) as (client, _):
             for each in clients if not life else ():
                 each.start()
             while len(answered) < PARTS * (life + 1) // (KILLS + 1):

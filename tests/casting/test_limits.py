@@ -23,7 +23,9 @@ def flaw(number, length, x=0.0, kind="pore"):
 def breaches(flaws, zones=(), surely=True, **settings):
     place = Place(frozenset(zones), frozenset(zones if surely else ()), False)
     outlines = settings.pop("outlines", [])
-    recipe = CastingRecipe.load({"zones": [{"polygon_px": SQUARE} | each for each in outlines]} | settings)
+    recipe = CastingRecipe.load(
+        {"zones": [{"polygon_px": SQUARE, "size_px": (9, 9)} | each for each in outlines]} | settings
+    )
     found = apply_limits(flaws, {each.id: place for each in flaws}, recipe, 1.0)
     return [text for _, text in found.past], [text for _, text in found.near]
 
@@ -58,7 +60,7 @@ def round_void(flawed, name, reach=60):
     box = (own := [box for box in flawed.boxes if box.flaw == name])[len(own) // 2]
     x, y = (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
     corners = [[x + reach * a, y + reach * b] for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    return {"name": name, "view": box.view, "polygon_px": corners, "ignore": True}
+    return {"name": name, "view": box.view, "size_px": (640, 480), "polygon_px": corners, "ignore": True}
 
 
 def test_zones_follow_the_part(flawed, seen, voids_of):
@@ -77,8 +79,22 @@ def test_a_zone_with_a_picture_is_found_in_a_part_that_starts_at_another_pose(fl
     assert [each.outcome for each in flaws].count("ignored") == 1
 
 
+def test_a_strict_zone_holds_on_a_larger_detector(short):
+    box = max(short.boxes, key=lambda box: min(box.x0, 560) + box.x1 - box.x0)
+    corners = [[box.x0, box.y0], [box.x1, box.y0], [box.x1, box.y1]]
+    zone = {"name": "hub", "view": box.view, "size_px": (640, 480), "polygon_px": corners, "max_count": 0}
+    larger = [cv2.resize(view, (1280, 960), interpolation=cv2.INTER_CUBIC) for view in short.views]
+    assert flawline.casting.inspect(larger, zones=[zone], max_count=20).verdict == "reject"
+
+
 def test_where_a_zone_cannot_be_followed_nothing_is_ignored(short):
-    everywhere = {"name": "all", "view": 40, "polygon_px": [[0, 0], [640, 0], [640, 480], [0, 480]], "ignore": True}
+    everywhere = {
+        "name": "all",
+        "view": 40,
+        "size_px": (640, 480),
+        "polygon_px": [[0, 0], [640, 0], [640, 480], [0, 480]],
+        "ignore": True,
+    }
     record = flawline.casting.inspect(short.views, zones=[everywhere])
     assert record.verdict == "reject"
     assert "strictest" in record.warnings[0]

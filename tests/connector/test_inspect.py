@@ -50,16 +50,29 @@ def test_rings_and_wires_lie_on_the_truth(wires):
     assert record.alignment.centring == pytest.approx(true_offset, abs=0.03)
 
 
-@given(st.sampled_from([None, "lacking", "stub", "bent"]), st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
-def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, flip, degrees, zoom):
-    # The usual sound part has a black stain where a wire meets the floor, and lies between accept and review.
-    image, truth = socket(fault) if fault else sample(3, 5, [], design=2)
+def inspect_moved(image, truth, flip, degrees, zoom):
     side = int(3.2 * truth["ring"]["radius_px"] * zoom)
     move = cv2.getRotationMatrix2D((truth["ring"]["x_px"], truth["ring"]["y_px"]), degrees, zoom)
     move[:, 2] += side / 2 - np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]])
     moved = cv2.warpAffine(image, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    record = inspect(moved[::-1] if flip else moved)
+    return inspect(moved[::-1] if flip else moved)
+
+
+MOVES = st.tuples(st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
+
+
+@given(st.sampled_from([None, *FAULTS]), MOVES)
+def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, move):
+    image, truth = sample(3, 5, [fault] if fault else [], design=2)
+    record = inspect_moved(image, truth, *move)
     assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
+
+
+@given(MOVES)
+def test_a_borderline_part_may_move_to_review_but_not_across_it(move):
+    """A stub that all but reaches the floor, and a sound wire with a black stain there."""
+    assert inspect_moved(*socket("stub"), *move).verdict != "accept"
+    assert inspect_moved(*socket(), *move).verdict != "reject"
 
 
 @pytest.mark.parametrize(

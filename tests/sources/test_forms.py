@@ -188,6 +188,7 @@ def test_broken_files_cost_only_their_own_parts_under_a_memory_cap(pictures, tmp
         "huge.dcm": save_dicom(
             tmp_path / "whole.dcm", np.zeros((8, 8), np.uint8), Rows=60_000, Columns=60_000
         ).read_bytes(),
+        "IM0002": b"",
         "whole.png": whole,
     }
     for number, (name, content) in enumerate(files.items()):
@@ -202,6 +203,6 @@ def test_broken_files_cost_only_their_own_parts_under_a_memory_cap(pictures, tmp
     )
     rows = (tmp_path / "in/out/results.csv").read_text().splitlines()[1:]
     *broken, last = [row.split(",")[4] for row in rows]
-    assert (done.returncode, broken) == (2, ["error"] * 4 + ["review"] + ["error"] * 3)
+    assert (done.returncode, broken) == (2, ["error"] * 4 + ["review"] + ["error"] * 4)
     assert last != "error"
     assert not any(sign in done.stderr for sign in ("Traceback", "could not be inspected", "died"))

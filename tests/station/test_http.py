@@ -55,6 +55,7 @@ def test_what_is_unsafe_or_too_much_is_refused(serve, sockets):
         assert station.post("/api/trigger", headers={"origin": origin}).status_code == 403
     assert station.upload(sockets["good"], recipe="../../r").status_code == 422
     assert station.post("/api/inspections", data={"files": "/etc/passwd"}).status_code == 422
+    assert station.upload(sockets["good"], recipie="2").status_code == 422
     assert station.upload(bytes(2_100_000)).status_code == 413
     number = station.upload(sockets["good"]).json()["id"]
     for path in ("files/..%2F..%2Fstation.db", "files/input", "nothing"):

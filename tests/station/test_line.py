@@ -35,6 +35,7 @@ def test_a_watched_picture_is_taken_when_whole_and_once_across_restarts(serve, s
     until(lambda: len(parts(station)) == 2)
     station.process.kill()
     station.process.wait()
+    (inbox / "L1_A.png").touch()
     (inbox / "odd.png").write_bytes(sockets["good"])
     station = serve("connector", *options)
     until(lambda: len(parts(station)) > 2)
@@ -121,7 +122,7 @@ def test_a_trigger_takes_what_the_stream_shows_after_it(serve, sockets, tmp_path
     assert "s3cret" not in station.get("/api/state").text + (tmp_path / "0.log").read_text()
 
 
-def test_without_a_camera_a_trigger_waits_for_its_own_serial_number(serve, sockets):
+def test_without_a_camera_a_trigger_waits_for_its_own_serial_number(serve, sockets, tmp_path):
     station = serve("connector", "--modbus", f"127.0.0.1:{(modbus := free_port())}", "--timeout-s", 3)
     station.upload(sockets["good"], serial="A")
     with Plc("127.0.0.1", port=modbus) as plc:
@@ -131,6 +132,13 @@ def test_without_a_camera_a_trigger_waits_for_its_own_serial_number(serve, socke
         plc.trigger("A")
         station.upload(sockets["good"], serial="A")
         assert plc.result() == (2, 1, 1, Error.NONE)
+        (tmp_path / "data/recipes/2.toml").write_text("wires = 6")
+        plc.write_register(2, 2)
+        plc.trigger("C")
+        assert station.upload(sockets["good"], serial="C").json()["recipe_name"] == "2"
+        assert plc.result() == (3, 0, 2, Error.NONE)
+        (tmp_path / "data/recipes/default.toml").write_text("wires = = 5")
+        assert not plc.status().ready
         beat = plc.status().heartbeat
         until(lambda: plc.status().heartbeat != beat)
 

@@ -20,7 +20,8 @@ def test_an_operator_reviews_searches_and_reads_the_trends(page, serve, sockets)
 
     page.tap("nav >> text=Review")
     page.tap("#queue .row")
-    width = page.wait_for_selector("#picture").bounding_box()["width"]
+    page.wait_for_selector("#marks[viewBox]")
+    width = page.locator("#picture").bounding_box()["width"]
     page.tap("#larger")
     assert page.locator("#picture").bounding_box()["width"] > 1.5 * width
     with page.expect_response("**/*window=0.3"):
@@ -44,6 +45,8 @@ def test_an_operator_reviews_searches_and_reads_the_trends(page, serve, sockets)
     expect(page.locator("#charts")).to_contain_text("share rejected")
 
     page.tap("nav >> text=Latest")
+    page.tap("#send button")
+    expect(page.locator("#banner")).to_contain_text("Send one part's files")
     station.process.kill()
     expect(page.locator("#verdict")).to_have_text("Not ready")
 

@@ -46,7 +46,12 @@ def test_a_taught_type_passes_its_own_structure_and_nothing_else(run, wheels, so
 
     assert judged(wheels["c"])[0] == "accept"
     assert judged(wheels["bad"])[0] == "reject"
-    for views, cause in ((wheels["c"][:4], "missing"), (wheels["dark"], "exposure"), (sound.views[:6], "match")):
+    for views, cause in (
+        (wheels["c"][:4], "missing"),
+        (wheels["c"][:2] * 3, "missing"),
+        (wheels["dark"], "exposure"),
+        (sound.views[:6], "match"),
+    ):
         verdict, reasons = judged(views)
         assert (verdict, cause in reasons) == ("review", True)
 

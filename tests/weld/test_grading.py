@@ -59,6 +59,22 @@ def test_a_single_profile_past_a_limit_or_missing_is_never_accepted(tmp_path):
     assert (record.verdict, record.not_graded[0].first_frame, record.not_graded[0].last_frame) == ("review", 9, 10)
 
 
+@pytest.mark.parametrize("depth", [3, 12])
+def test_a_pit_is_underfill_however_deep(tmp_path, depth):
+    pit = np.where(np.abs(X) < 1.5, -depth, SOUND)
+    record = flawline.weld.inspect(
+        table(tmp_path / "a.csv", [SOUND] * 9 + [pit] * 6 + [SOUND] * 9, 0), thickness_mm=12, level="D"
+    )
+    assert record.verdict in ("reject", "review")
+
+
+@pytest.mark.parametrize("hidden", [(-2, 2), (8.2, 9.3)])
+def test_what_the_scanner_did_not_see_is_not_graded(tmp_path, hidden):
+    holed = np.where((hidden[0] < X) & (hidden[1] > X), np.nan, SOUND)
+    record = grade(tmp_path, [SOUND] * 9 + [holed] * 3 + [SOUND] * 9)
+    assert (record.verdict, record.not_graded[0].first_frame) == ("review", 9)
+
+
 def test_the_recipe_states_the_joint_and_its_own_limits(tmp_path):
     stepped = [FAULTS["misalignment"][0]] * 12
     assert grade(tmp_path, stepped, other_thickness_mm=16, designed_step_mm=2.5).verdict == "accept"

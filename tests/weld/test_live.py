@@ -84,6 +84,7 @@ def test_a_reconnected_stream_never_moves_the_robot_by_itself(mediamtx, picture,
             server.kill()
             until(lambda: heard[-1]["command"] == "stop" and heard[-1]["age_ms"] > 500)
             stopped = len(heard)
+            assert not start()
             with rtsp_server(mediamtx, tmp_path, port):
                 until(lambda: sum(each["age_ms"] < 200 for each in heard[stopped:]) > 25)
                 assert {each["command"] for each in heard[stopped:]} == {"stop"}

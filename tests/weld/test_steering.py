@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -85,6 +86,7 @@ def dark(count):
     [
         (lambda drive, frames: drive.see(dark(4)), "lost"),
         (lambda drive, frames: drive.see([frames[17]] * 4), "frozen"),
+        (lambda drive, frames: drive.see([cv2.add(frames[17], each // 2) for each in dark(5)]), "stalled"),
         (lambda drive, frames: drive.see(frames[18:19], late=0.21), "late"),
         (lambda drive, frames: drive.pilot.tick(drive.now + 0.21), "No new frame"),
     ],

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
@@ -11,10 +12,12 @@ from pathlib import Path
 
 from flawline.batch.part import Job, error_record, inspect_job, with_files, with_page
 from flawline.batch.workers import Workers, cluster, processes
+from flawline.model.errors import InputError
 from flawline.model.record import Record
 from flawline.model.work import Work
 from flawline.outputs.folder import OutputFolder
 from flawline.report.pages import Entry, write_front_page
+from flawline.sources.parts import Part
 
 AHEAD = 8  # parts for each worker, so that one slow part does not leave the others idle
 
@@ -27,6 +30,13 @@ def fingerprint(jobs: Sequence[Job]) -> str:
 
     recipes = {id(job.recipe): [job.inspection, job.recipe.model_dump(exclude_defaults=True)] for job in jobs}
     return hashlib.sha256(json.dumps(list(recipes.values()), default=contents).encode()).hexdigest()
+
+
+def _changed_since(part: Part, time_s: float) -> bool:
+    """A part that was pictured again is a new part. A file dated in the future has only a wrong clock."""
+    with suppress(InputError, OSError):
+        return any(time_s + 2 < path.stat().st_mtime <= time.time() for path in part.files())
+    return False
 
 
 def _spread(placed: list[tuple[Job, Path]], out: Path, workers: Workers) -> Iterator[Record]:
@@ -60,13 +70,15 @@ def run_batch(
 ) -> Generator[Record]:
     """Yield each new record once it is stored. `entries` gets every part's, those of the run being resumed first."""
     done: Counter[str | None] = Counter()
+    inspected: dict[str | None, float] = {}
     for record in folder.recover():
         entries.append(Entry.of(record))
         done[record.location] += 1
+        inspected[record.location] = record.inspected_at.timestamp()
     left = []
     for job in jobs:
         done[job.part.location] -= 1
-        if done[job.part.location] < 0:
+        if done[job.part.location] < 0 or _changed_since(job.part, inspected[job.part.location]):
             left.append(job)
     folder.expect(expected := len(entries) + len(left))
     try:

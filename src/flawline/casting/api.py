@@ -31,6 +31,7 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, 
     chosen = with_technique(recipe, views)
     findings = examine(views.images, chosen, work)
     findings["warnings"] = findings.get("warnings", []) + (part.warnings() if part else [])
+    findings["warnings"] += () if recipe.mm_per_px else views.technique.doubts_of_scale
     return CastingRecord(
         **findings,
         part=part.name if part else "arrays",

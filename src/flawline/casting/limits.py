@@ -21,10 +21,14 @@ class Breaches:
     ignored: set[int] = field(default_factory=set)
 
 
-def describe(flaw: Flaw, noun: str = "Flaw") -> str:
+def particulars(flaw: Flaw) -> str:
     length = f"{flaw.length_mm:.1f} mm" if flaw.length_mm else f"{flaw.length_px:.0f} px"
     views = numbered("view", (sighting.view for sighting in flaw.sightings))
-    return f"{noun} {flaw.id} ({f'{flaw.kind}, ' if flaw.kind else ''}{length} long, in {views})"
+    return f"{f'{flaw.kind}, ' if flaw.kind else ''}{length} long, in {views}"
+
+
+def describe(flaw: Flaw, noun: str = "Flaw") -> str:
+    return f"{noun} {flaw.id} ({particulars(flaw)})"
 
 
 def _gap_px(first: Flaw, second: Flaw) -> float:
@@ -60,11 +64,19 @@ def apply_limits(flaws: list[Flaw], places: dict[int, Place], recipe: CastingRec
     for name, own in members.items():
         limit, where = limits[name], _where(name)
         for flaw in own:
+            touched = places[flaw.id].zones
+            outside = (
+                ", and it is not surely inside a zone" if touched else " outside the zones" if recipe.zones else ""
+            )
             allowed = f"max_length_mm = {limit.max_length_mm or 0:g}{where}"
             if limit == Limits():
-                breaches.past.append(({flaw.id}, f"{describe(flaw)} is not allowed: no limits are set{where}."))
+                breaches.past.append(
+                    ({flaw.id}, f"{describe(flaw)} is not allowed: no limits are set{where or outside}.")
+                )
             elif limit.max_length_mm is not None and flaw.length_px * mm_per_px > limit.max_length_mm:
-                breaches.past.append(({flaw.id}, f"{describe(flaw)} is past {allowed}."))
+                breaches.past.append(
+                    ({flaw.id}, f"{describe(flaw)} is past {allowed}{outside * (not name and bool(touched))}.")
+                )
             elif flaw.length_px * mm_per_px > (limit.max_length_mm or math.inf) * (1 - recipe.length_tolerance):
                 breaches.near.append(({flaw.id}, f"{describe(flaw)} is too near to {allowed} to be sure."))
 

@@ -7,7 +7,7 @@ from flawline.casting.flow import Alignment, Texture, refine, textures_of
 from flawline.model.arrays import Array
 
 SAME_POSE = 0.6  # correlation of two aligned views
-GLANCE_PX = 32
+GLANCE_PX, REPEAT = 32, 0.998
 
 
 def _glances(thumbnails: list[Array]) -> Array:
@@ -15,6 +15,12 @@ def _glances(thumbnails: list[Array]) -> Array:
     rows = np.array([cv2.resize(each, (GLANCE_PX, GLANCE_PX), interpolation=cv2.INTER_AREA) for each in thumbnails])
     rows = rows.reshape(len(rows), -1) - rows.mean(axis=(1, 2))[:, None]
     return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9))
+
+
+def count_unlike(thumbnails: list[Array]) -> int:
+    """The views that repeat no earlier one, however long before."""
+    glances = _glances(thumbnails)
+    return int((np.tril(glances @ glances.T, -1).max(axis=1) < REPEAT).sum())
 
 
 class Poses:

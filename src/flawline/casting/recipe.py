@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from flawline.casting.record import Kind
 from flawline.model.errors import InputError
@@ -24,6 +24,8 @@ class Zone(Limits):
     name: str = Field(min_length=1, max_length=100)
     polygon_px: list[tuple[float, float]] = Field(min_length=3, max_length=1000)
     view: int = Field(0, ge=0)
+    size_px: tuple[PositiveInt, PositiveInt] | None = None
+    """Of that view, so that the outline holds on another detector."""
     picture: Path | None = None
     """A copy of that view, by which it is found again in a part that starts at another pose."""
     ignore: bool = False
@@ -51,7 +53,15 @@ class CastingRecipe(Limits, Recipe):
     zones: list[Zone] = Field(
         [],
         max_length=200,
-        examples=[{"name": "hub", "view": 0, "polygon_px": [[300, 80], [460, 80], [380, 200]], "max_length_mm": 1.5}],
+        examples=[
+            {
+                "name": "hub",
+                "view": 0,
+                "size_px": [768, 572],
+                "polygon_px": [[300, 80], [460, 80], [380, 200]],
+                "max_length_mm": 1.5,
+            }
+        ],
         description="Pieces of the part with limits of their own, or with ignore = true. A limit that a zone leaves "
         "out is the part's. With no limits at all, any flaw rejects.",
     )
@@ -87,6 +97,8 @@ class CastingRecipe(Limits, Recipe):
                 raise InputError(f"Zone '{zone.name}' is ignored and has limits. Give one or the other.")
             if settings.setdefault(zone.name, own) != own:
                 raise InputError(f"Two outlines of zone '{zone.name}' have different limits.")
+            if not (zone.picture or zone.size_px):
+                raise InputError(f"Zone '{zone.name}' needs size_px, the [width, height] of the view it was drawn on.")
             if zone.picture and not zone.picture.is_file():
                 raise InputError(f"The picture of zone '{zone.name}', {zone.picture}, does not exist.")
         if self.taught and self.method == "paper":

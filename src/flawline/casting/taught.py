@@ -14,7 +14,7 @@ from flawline.casting.channels import noise_level
 from flawline.casting.flow import Alignment, textures_of
 from flawline.casting.measure import Seen, look_at
 from flawline.casting.motion import apply_homography
-from flawline.casting.poses import Poses
+from flawline.casting.poses import Poses, count_unlike
 from flawline.casting.tracks import Node
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
@@ -119,11 +119,17 @@ class Comparison:
             doubts.append(f"Views are missing: it has {count}, and the taught part has {needed}.")
         elif poses < 0.9 * least[0]:
             doubts.append(f"Views are missing: it shows {counted(int(poses), 'pose')}, and was taught {least[0]:.0f}.")
+        elif count_unlike(self._seen.exposure.thumbnails) < 0.7 * min(
+            count_unlike(list(each.thumbnails)) for each in self._examples
+        ):
+            doubts.append("Views are missing: many of these repeat earlier ones, and the taught part's do not.")
         if len(self.strange_views) > 0.1 * count:
             doubts.append(f"No view of the taught part matches {numbered('view', self.strange_views)}.")
-        if noise > MOST_NOISE * most[1] or greys < LEAST_RANGE * least[2]:
-            doubts.append("The views are darker or noisier than the taught part's: too little exposure.")
-        elif clipped > most[3] + MOST_CLIPPED:
+        if greys < LEAST_RANGE * least[2]:
+            doubts.append("The views are darker than the taught part's: too little exposure.")
+        elif noise > MOST_NOISE * most[1]:
+            doubts.append("The views are noisier than the taught part's: too little exposure, or too much gain.")
+        if clipped > most[3] + MOST_CLIPPED:
             doubts.append("More of the views is black or white than in the taught part's. Check the exposure.")
         return doubts
 

@@ -42,9 +42,12 @@ class Place:
 def outline(zone: Zone, seen: Seen, negative: bool) -> Outline:
     exposure, polygon = seen.exposure, np.array(zone.polygon_px)
     if zone.picture is None:
-        if not cv2.intersectConvexConvex(cv2.convexHull(np.float32(polygon)), _frame(exposure.size))[0]:  # type: ignore[arg-type,call-overload,unused-ignore]
-            raise InputError(f"Zone '{zone.name}' lies outside the views' {exposure.size[0]}×{exposure.size[1]} px.")
-        return Outline(zone.name, zone.view if zone.view < len(seen.views) else None, polygon)
+        size = np.array(zone.size_px)
+        if (polygon.max(axis=0) < 0).any() or (polygon.min(axis=0) > size).any():
+            raise InputError(f"Zone '{zone.name}' lies outside its view of {size[0]}×{size[1]} px.")
+        zoom = exposure.size / size
+        is_there = zone.view < len(seen.views) and np.ptp(zoom) < 0.02 * zoom.max()
+        return Outline(zone.name, zone.view if is_there else None, (polygon + 0.5) * zoom - 0.5)
     drawn = measure_exposure([to_grey(checked(str(zone.picture), read_pages(zone.picture)[0]))], negative)
     thumbnail = cv2.resize(drawn.thumbnails[0], exposure.live.shape[::-1])
     (texture,) = textures_of([thumbnail], exposure.live)
@@ -52,10 +55,6 @@ def outline(zone: Zone, seen: Seen, negative: bool) -> Outline:
         small = (polygon + 0.5) / drawn.size * thumbnail.shape[::-1] - 0.5
         return Outline(zone.name, view, (apply_homography(alignment.homography, small) + 0.5) * exposure.zoom - 0.5)
     return Outline(zone.name, None, polygon)
-
-
-def _frame(size: tuple[int, int]) -> Array:
-    return np.array([[0, 0], [size[0], 0], size, [0, size[1]]], np.float32)
 
 
 def _route(start: int, goal: int, seen: Seen) -> list[int] | None:

@@ -39,6 +39,8 @@ def evaluate(results: Path, /, *, labels: Path | None = None, out: Path | None =
 
         if not detection.a90_95:
             say("a90/95 is unknown: it takes more labelled flaws, some of them large enough to be found every time.")
+        elif any(row.text("view") and not row.text("flaw") for each in parts for row in each.rows):
+            say("Some boxes name no flaw, so each counted as one. If several show one flaw, a90/95 is not valid.")
         curve = detection.curve if detection.a90 else None
         marks = {name: size for name, size in figures.items() if name.startswith("a90")}
         detection_curve(detection.sizes, detection.hits, curve, marks, unit, out / "detection.png")

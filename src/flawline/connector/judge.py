@@ -53,5 +53,5 @@ def judge(
     if defects:
         return Verdict.REJECT, list(defects), reasons
     if looks or doubts:
-        return Verdict.REVIEW, [], looks + doubts
+        return Verdict.REVIEW, [], doubts + looks
     return Verdict.ACCEPT, [], [f"All {counted(len(wires), 'wire')} run whole from the ring to the floor."]

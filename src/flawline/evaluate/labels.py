@@ -39,15 +39,18 @@ class Labelled:
 
 def _from_table(records: list[Record], path: Path) -> list[Labelled]:
     named: defaultdict[str, set[int]] = defaultdict(set)
+    unpadded: defaultdict[str, set[int]] = defaultdict(set)
     for number, record in enumerate(records):
         source = Path(record.source)
         tails = ("/".join(source.parts[start:]) for start in range(len(source.parts)))
         for name in {record.part, source.as_posix(), *tails}:
             named[name.casefold()].add(number)
+        if record.part.isdecimal():  # a spreadsheet drops leading zeros
+            unpadded[record.part.lstrip("0")].add(number)
     rows: defaultdict[int, list[Row]] = defaultdict(list)
     for row in read_rows(path, ["part"]):
         name = row.text("source") or row.text("part")
-        matches = named.get(name.replace("\\", "/").casefold(), set())
+        matches = named.get(name.replace("\\", "/").casefold()) or unpadded[name.lstrip("0")]
         if len(matches) != 1:
             advice = f"{len(matches)} parts are named {name!r}. Give its path in a column named source"
             raise row.error(advice if matches else f"the results have no part {name!r}")

@@ -19,6 +19,8 @@ class Row(NamedTuple):
     line: int
     cells: dict[str, str]
     delimiter: str
+    marks: set[str]
+    """The decimal marks that the table has used so far."""
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.line}: {cause}.")
@@ -28,6 +30,10 @@ class Row(NamedTuple):
 
     def number(self, name: str) -> float:
         text = self.text(name)
+        if self.delimiter != ",":
+            self.marks.update(mark for mark in ",." if mark in text)
+            if len(self.marks) > 1:
+                raise self.error(f"{name} is {text!r}. The table mixes points and commas, and one may mark thousands")
         try:
             value = float((text if self.delimiter == "," else text.replace(",", ".")).replace("\u2212", "-"))
         except ValueError:
@@ -66,8 +72,9 @@ def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
         with open_text(path, MOST_TABLE_BYTES) as lines:
             header, delimiter, names = _header(path, lines, columns)
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            marks: set[str] = set()
             for cells in reader:
-                row = Row(path, header + 1 + reader.line_num, dict(zip(names, cells, strict=False)), delimiter)
+                row = Row(path, header + 1 + reader.line_num, dict(zip(names, cells, strict=False)), delimiter, marks)
                 if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
                     raise row.error("it has more cells than the header, as when a decimal comma is not in quotes")
                 if "".join(cells).strip():

@@ -56,4 +56,5 @@ class Terminal:
         return [self._orders.popleft() for _ in range(len(self._orders))]
 
     def tell(self, text: str) -> None:
-        self._tell(text)
+        with suppress(OSError):  # the terminal has closed, and the robot must still be told to stop
+            self._tell(text)

@@ -14,6 +14,7 @@ from flawline.report.images import save_jpeg, to_bytes
 
 SIDE, RING_PX, THUMBNAIL_PX = 480, 195.0, 240
 COLOURS = {"intact": (70, 255, 110), "broken": (255, 60, 50), "displaced": (255, 80, 255)}
+FAINT = (255, 170, 0)
 SHIFT = 4  # OpenCV draws to sixteenths of a pixel
 
 
@@ -38,7 +39,11 @@ def _overlay(picture: Array, record: ConnectorRecord, ring: Circle) -> None:
 
     for number, wire in enumerate(record.wires, 1):
         for points, closed, ink in (
-            (wire.contour_px, True, COLOURS[wire.state]),
+            (
+                wire.contour_px,
+                True,
+                FAINT if wire.state == "intact" and min(wire.margins.values(), default=0) < 0 else COLOURS[wire.state],
+            ),
             (wire.skeleton_px, False, (255, 235, 60)),
         ):
             cv2.polylines(

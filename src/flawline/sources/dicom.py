@@ -69,6 +69,15 @@ def _mm_per_px(data: pydicom.Dataset) -> float | None:
     return float(max(spacing) / (magnification or 1)) if spacing and min(spacing) > 0 else None
 
 
+def _doubts_of_scale(data: pydicom.Dataset) -> tuple[str, ...]:
+    spacing, doubts = data.get("ImagerPixelSpacing") or data.get("PixelSpacing"), []
+    if spacing and data.get("ImagerPixelSpacing") and _mm_per_px(data) == float(max(spacing)):
+        doubts.append("DICOM gives no magnification, so sizes are those at the detector and may be too large.")
+    if spacing and max(spacing) > 1.02 * min(spacing):
+        doubts.append("DICOM's pixels are not square. Sizes use their longer side, and may be too large.")
+    return tuple(doubts)
+
+
 def technique(path: Path) -> Technique:
     with _reading(path):
         data = pydicom.dcmread(path, stop_before_pixels=True)
@@ -79,6 +88,7 @@ def technique(path: Path) -> Technique:
             _mm_per_px(data),
             None if not sign else "bright" if (sign > 0) != reversed_ else "dark",
             {name: str(data.get(tag))[:200] for name, tag in IDENTITY.items() if data.get(tag)},
+            _doubts_of_scale(data),
         )
 
 

@@ -9,11 +9,15 @@ import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
-from flawline.model.tables import Row, read_rows
+from flawline.model.tables import read_rows
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt"})
-NOT_MEASURED = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "invalid", "inf", "-inf", "-", "--"})
-MARKER_MM = 30.0  # a height that repeats exactly, this far from all the rest, stands for a missing point
+# With what stands in a row of units under the header.
+NOT_MEASURED = frozenset(
+    {"", "mm", "[mm]", "(mm)", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "invalid", "inf", "-inf", "-", "--"}
+)
+MARKER_MM = 60.0  # a height this far from all the rest stands for a missing point, as do these when they stand apart
+MARKERS = (0, 32.767, 32.768, 99, 99.9, 99.99, 99.999, 99.9999, 100)
 LEAST_POINTS = 20
 
 
@@ -27,10 +31,6 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
 
 
-def _height(row: Row) -> float:
-    return math.nan if row.text("z_mm").lower() in NOT_MEASURED else row.number("z_mm")
-
-
 def _without_markers(z: Array) -> Array:
     """Scanners write such as -999.999, -32.768 or 0 where they saw nothing."""
     values, counts = np.unique(z[np.isfinite(z)], return_counts=True)
@@ -38,7 +38,7 @@ def _without_markers(z: Array) -> Array:
         return z
     for value, count, nearest in ((values[0], counts[0], values[1]), (values[-1], counts[-1], values[-2])):
         gap = abs(value - nearest)
-        if gap > MARKER_MM or (count > 2 and gap > max(values[-2] - values[1], 3.0) * (0.2 if value == 0 else 1)):
+        if gap > MARKER_MM or (count > 2 and gap > 1 and abs(value) in MARKERS):
             return _without_markers(np.where(z == value, np.nan, z))
     return z
 
@@ -47,10 +47,10 @@ def read_heights(path: Path) -> list[Heights]:
     """In order along the weld. Rows of one y_mm are one profile; one without enough points has none."""
     numbers = array("d")
     for row in read_rows(path, ["x_mm", "y_mm", "z_mm"]):
-        if math.isfinite(z := _height(row)):
-            numbers.extend((row.number("x_mm"), row.number("y_mm"), z))
+        if row.text("z_mm").lower() not in NOT_MEASURED and row.text("x_mm").lower() not in NOT_MEASURED:
+            numbers.extend((row.number("x_mm"), row.number("y_mm"), row.number("z_mm")))
         elif row.text("y_mm").lower() not in NOT_MEASURED:
-            numbers.extend((0.0, row.number("y_mm"), z))
+            numbers.extend((0.0, row.number("y_mm"), math.nan))
     x, y, z_mm = np.reshape(numbers, (-1, 3)).T
     z_mm = _without_markers(z_mm)
     order = np.lexsort((x, y))

@@ -1,6 +1,7 @@
 """Image files and arrays become frames: grey (height, width) or RGB (height, width, 3), at their own depth."""
 
 import logging
+import re
 import struct
 import warnings
 from collections.abc import Sequence
@@ -35,7 +36,9 @@ def is_dicom(path: Path) -> bool:
     if path.suffix.lower() in PICTURE_SUFFIXES or path.name.upper() == "DICOMDIR" or not path.is_file():
         return False
     with suppress(OSError), path.open("rb") as file:
-        return path.suffix.lower() in DICOM_SUFFIXES or file.read(132)[128:] == b"DICM"
+        start, is_numbered = file.read(132), re.fullmatch(r"[^.]*\d[\d.]*", path.name) is not None
+        # One such as IM0002 that is empty or cut short must give its error, and not pass for a note.
+        return path.suffix.lower() in DICOM_SUFFIXES or start[128:] == b"DICM" or (is_numbered and len(start) < 132)
     return False
 
 

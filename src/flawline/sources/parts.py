@@ -138,7 +138,7 @@ def _parts_in(folder: Path) -> list[Part]:
 
 
 def may_hold_a_part(path: Path) -> bool:
-    return not is_results(path) if path.is_dir() else is_video(path)
+    return not is_results(path) if path.is_dir() else is_video(path) or not path.exists()  # a link to nothing
 
 
 def is_results(folder: Path) -> bool:

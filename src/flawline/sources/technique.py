@@ -10,3 +10,4 @@ class Technique:
     """At the part."""
     voids: Literal["bright", "dark"] | None = None
     identity: dict[str, str] = field(default_factory=dict)
+    doubts_of_scale: tuple[str, ...] = ()

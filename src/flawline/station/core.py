@@ -58,6 +58,10 @@ class Station:
         """Each is told of every new part: its id, what was stored, and when it began to arrive."""
         self.faults: list[Callable[[], str | None]] = []
         """Each says why the station is not ready, if it is not."""
+        self.notices: list[Callable[[], str | None]] = []
+        """Each says what the operator should know, if anything."""
+        self.announced: Callable[[Ticket, float], Ticket] = lambda ticket, began_s: ticket
+        """Adds what the PLC has said of a part."""
         self.extras: dict[str, object] = {}
         self._names = name_pattern(settings.names) if settings.names else None
         cores = settings.jobs or cv2.getNumberOfCPUs()
@@ -71,6 +75,10 @@ class Station:
             return f"The disk is full: {free_mb:,.0f} MB are left, and {self.settings.min_free_mb:,.0f} are needed."
         if time.monotonic() < self._failure[0] + REST_S:
             return self._failure[1]
+        try:
+            self.recipes.get("default")
+        except InputError as error:
+            return f"The default recipe is wrong: {str(error).split(os.sep)[-1]}"
         return next(filter(None, (check() for check in self.faults)), None)
 
     @contextmanager
@@ -91,7 +99,7 @@ class Station:
     def ticket(self, name: str, serial: str = "", lot: str = "", recipe: str = "") -> Ticket:
         """What is given stands over what the name holds."""
         found = self._names.fullmatch(name) if self._names else None
-        if self._names and not found and not (serial and (recipe or "recipe" not in self._names.groupindex)):
+        if self._names and not found and not serial:
             raise InputError(f"The name {name!r} does not fit {self.settings.names}.")
         told = (found.groupdict() if found else {}) | {
             k: v for k, v in zip(NAME_FIELDS, (serial, lot, recipe), strict=True) if v
@@ -114,6 +122,7 @@ class Station:
     def inspect(self, inputs: list[Path], ticket: Ticket, began_s: float, doubt: str | None = None) -> int:
         """`doubt` says why the views may be only some of the part's."""
         try:
+            ticket = self.announced(ticket, began_s)
             frozen = self.recipes.get(ticket.recipe_name)
         except InputError as error:
             return self.refuse(inputs, ticket, began_s, str(error))

@@ -51,6 +51,8 @@ def intake(station: Station, camera: Camera | None) -> APIRouter:
         began_s = time.monotonic()
         with station.admitted():
             async with request.form(max_files=MOST_VIEWS, max_fields=20) as form:
+                if unknown := sorted(set(form) - {"files", *FIELDS}):
+                    raise InputError(f"Unknown field {unknown[0][:50]!r}. The fields are files, {', '.join(FIELDS)}.")
                 files = [each for each in form.getlist("files") if isinstance(each, UploadFile)]
                 texts = {name: str(form.get(name, "")).strip() for name in FIELDS}
                 return await run_in_threadpool(take, files, texts, began_s)

@@ -35,16 +35,15 @@ class Publisher:
         self._client.reconnect_delay_set(1, 5)
         self._store.begin_publishing(self._topic)
         station.listeners.append(lambda *_: self._news.set())
-
-    def is_connected(self) -> bool:
-        return self._client.is_connected()
+        down = "The MQTT broker cannot be reached. Results are kept for it."
+        station.notices.append(lambda: None if self._client.is_connected() else down)
 
     def run(self, closing: threading.Event) -> None:
         self._client.loop_start()
         while not closing.is_set():
             self._news.clear()
             with suppress(RuntimeError, ValueError, sqlite3.OperationalError):  # the link or the disk: try again
-                if self.is_connected() and self._send_some():
+                if self._client.is_connected() and self._send_some():
                     continue
             self._news.wait(0.5)
         self._client.disconnect()

@@ -30,8 +30,9 @@ class Plc:
     def __init__(self, station: Station, camera: Camera | None) -> None:
         self._station, self._camera = station, camera
         self._handshake = Handshake(lambda: station.fault() is None, station.settings.timeout_s)
-        self._awaited: tuple[int, str, str | None, float] | None = None
+        self._awaited: tuple[int, Ticket, float] | None = None
         station.listeners.append(self._arrived)
+        station.announced = self._announced
 
     async def serve(self, address: str) -> ModbusTcpServer:
         registers = SimData(0, STATUS + len(Status._fields), datatype=DataType.REGISTERS)
@@ -63,13 +64,13 @@ class Plc:
         return None
 
     def _start(self, number: int, serial: str, lot: str, recipe: int) -> None:
+        ticket = Ticket(serial or f"trigger-{number}", serial or None, lot or None, str(recipe or "default"))
         if self._camera:
-            ticket = Ticket(serial or f"trigger-{number}", serial or None, lot or None, str(recipe or "default"))
             threading.Thread(
                 target=self._take, args=(self._camera, number, ticket, time.monotonic()), daemon=True
             ).start()
         elif serial:
-            self._awaited = number, serial, str(recipe) if recipe else None, time.monotonic()
+            self._awaited = number, ticket, time.monotonic()
         else:
             self._handshake.finish(number, Verdict.ERROR, Error.NO_SERIAL)
 
@@ -80,11 +81,20 @@ class Plc:
         except (Busy, NotReady) as error:
             self._handshake.finish(number, Verdict.ERROR, Error.OVERRUN if isinstance(error, Busy) else Error.NOT_READY)
 
+    def _trigger_of(self, ticket: Ticket, began_s: float) -> tuple[int, Ticket] | None:
+        awaited = self._awaited
+        return awaited[:2] if awaited and awaited[1].serial == ticket.serial and began_s > awaited[2] else None
+
+    def _announced(self, ticket: Ticket, began_s: float) -> Ticket:
+        if (trigger := self._trigger_of(ticket, began_s)) is None:
+            return ticket
+        for field, unset in (("lot", None), ("recipe_name", "default")):
+            own, told = getattr(ticket, field), getattr(trigger[1], field)
+            if unset not in (own, told) and own != told:
+                raise InputError(f"The part came with {field} {own!r}, and the PLC says {told!r}.")
+            ticket = ticket._replace(**{field: told if own == unset else own})
+        return ticket
+
     def _arrived(self, record_id: int, stored: Stored, began_s: float) -> None:
-        if self._awaited:
-            number, serial, recipe, since_s = self._awaited
-            if stored.ticket.serial == serial and began_s > since_s:
-                is_right = recipe in (None, stored.ticket.recipe_name)
-                self._handshake.finish(
-                    number, stored.record.verdict if is_right else Verdict.ERROR, record_id=record_id
-                )
+        if trigger := self._trigger_of(stored.ticket, began_s):
+            self._handshake.finish(trigger[0], stored.record.verdict, record_id=record_id)

@@ -56,12 +56,7 @@ def serve(inspection: str, settings: StationSettings, say: Callable[[str], None]
         publisher = Publisher(station, settings.mqtt) if settings.mqtt else None
         watcher = Watcher(station, settings.watch) if settings.watch else None
         plc = Plc(station, camera) if settings.modbus else None
-
-        def warnings() -> list[str]:
-            is_down = publisher and not publisher.is_connected()
-            return ["The MQTT broker cannot be reached. Results are kept for it."] if is_down else []
-
-        app = make_app(station, camera, warnings)
+        app = make_app(station, camera)
         _warm_up(inspection)
         listener = stack.enter_context(_listen(settings))
 

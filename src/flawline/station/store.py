@@ -205,6 +205,16 @@ class Store:
     def is_watched(self, signature: str) -> bool:
         return bool(self._rows("SELECT 1 FROM watched WHERE signature = ? AND id IS NOT NULL", signature))
 
+    def is_watched_as(self, signature: str, contents: str) -> bool:
+        """Whether these contents have a record. If so, the files that now hold them count as taken too."""
+        with self._db as db:
+            same = "SELECT ?, 0, id FROM watched WHERE signature = ? AND id IS NOT NULL"
+            return bool(
+                db.execute(
+                    f"INSERT OR REPLACE INTO watched (signature, tries, id) {same}", (signature, contents)
+                ).rowcount
+            )
+
     def try_watched(self, signature: str) -> int:
         """How often it has now been begun."""
         with self._db as db:

@@ -14,7 +14,7 @@ from flawline.model.errors import InputError
 from flawline.sources.frames import file_frames
 from flawline.sources.heights import is_table
 from flawline.sources.images import is_image
-from flawline.sources.parts import GENERIC_FOLDERS, Part, each_image, is_video, listing, printable
+from flawline.sources.parts import GENERIC_FOLDERS, NOTES, Part, each_image, is_video, listing, printable
 from flawline.station.core import Busy, NotReady, Station, plain_name
 from flawline.station.store import Ticket
 
@@ -33,6 +33,10 @@ class Watcher:
         self._station, self._folder = station, folder
         self._waiting: dict[Path, tuple[str, float, float]] = {}  # a signature, since when, and the first sight
         self._taken: dict[Path, str] = {}
+        self._looked_s, self._strays = 0.0, list[str]()
+        station.notices.append(
+            lambda: printable(f"Not inspected, in the watched folder: {self._strays[0]}") if self._strays else None
+        )
         station.faults.append(lambda: None if folder.is_dir() else "The watched folder has gone.")
 
     def run(self, closing: threading.Event) -> None:
@@ -54,7 +58,9 @@ class Watcher:
         return parts
 
     def _look(self, closing: threading.Event) -> None:
-        parts = self._parts()
+        started_s, parts = time.monotonic(), self._parts()
+        taken = {part.source for part in parts}
+        self._strays = [each.name for each in listing(self._folder) if each not in taken and not _is_expected(each)]
         for known in (self._waiting, self._taken):
             for gone in known.keys() - {part.source for part in parts}:
                 del known[gone]
@@ -66,6 +72,7 @@ class Watcher:
                 continue
             except Exception:  # one part must not end the watch
                 logging.getLogger(__name__).exception("%s could not be taken.", part.shown)
+        self._looked_s = started_s
 
     def _consider(self, part: Part) -> None:
         files, now_s = part.files(), time.monotonic()
@@ -76,7 +83,11 @@ class Watcher:
         if self._taken.get(part.source) == signature or self._station.store.is_watched(signature):
             self._taken[part.source] = signature
             return
-        was, since_s, began_s = self._waiting.get(part.source, ("", now_s, now_s))
+        if part.source not in self._waiting:
+            # It came since the last look. The file's own clock says when, if it can be believed.
+            age_s = time.time() - min(path.stat().st_ctime for path in files)
+            self._waiting[part.source] = "", now_s, max(now_s - age_s, self._looked_s) if age_s >= 0 else self._looked_s
+        was, since_s, began_s = self._waiting[part.source]
         since_s = since_s if was == signature else now_s
         self._waiting[part.source] = signature, since_s, began_s
         if (settles := (now_s - since_s) / self._station.settings.settle_s) < 1:
@@ -90,19 +101,23 @@ class Watcher:
             return
         if settles < BROKEN_SETTLES and not _reads(files[-1]):
             return
+        if self._station.store.is_watched_as(signature, contents := _contents(part, files)):  # only touched, or moved
+            del self._waiting[part.source]
+            return
         with self._station.admitted():
-            folder, ticket = self._station.new_folder(), ticket._replace(signature=signature)
+            folder, ticket = self._station.new_folder(), ticket._replace(signature=contents)
             try:
                 inputs = [Path(shutil.copyfile(path, folder / plain_name(path.name))) for path in files]
             except (FileNotFoundError, PermissionError):
                 shutil.rmtree(folder.parent)
                 return
-            if self._station.store.try_watched(signature) > MOST_TRIES:
+            if self._station.store.try_watched(contents) > MOST_TRIES:
                 failure = f"The station died {MOST_TRIES} times while inspecting {printable(part.name)}."
             if failure:
                 self._station.refuse(inputs, ticket, began_s, failure)
             else:
                 self._station.inspect(inputs, ticket, began_s, UNSURE if is_whole is None else None)
+        self._station.store.is_watched_as(signature, contents)
         del self._waiting[part.source]
 
     def _is_whole(self, part: Part, files: list[Path], ticket: Ticket) -> bool | None:
@@ -117,6 +132,18 @@ class Watcher:
             if not views and (taught := getattr(recipe, "taught", None)):
                 views = min(len(each.thumbnails) for each in load_examples(taught))
         return len(files) >= views if views else None
+
+
+def _is_expected(path: Path) -> bool:
+    return path.name.lower().endswith((*NOTES, ".tmp", ".part")) or path.is_dir()
+
+
+def _contents(part: Part, files: list[Path]) -> str:
+    digest = hashlib.sha256(part.name.encode())
+    for path in files:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 def _reads(path: Path) -> bool:

@@ -1,7 +1,6 @@
 """The page, and the API for looking at parts and deciding on them."""
 
 import io
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,7 +37,7 @@ def _refused(request: Request, error: Exception) -> Response:
     return JSONResponse({"detail": str(error)}, status, {"retry-after": "1"} if status > 422 else None)
 
 
-def make_app(station: Station, camera: Camera | None, warnings: Callable[[], list[str]]) -> FastAPI:
+def make_app(station: Station, camera: Camera | None) -> FastAPI:
     # The stock documentation pages load their scripts from the internet.
     app, store = FastAPI(title="Flawline station", version=__version__, docs_url=None, redoc_url=None), station.store
     overlay = LiveOverlay(station, camera) if station.inspection == "weld" else None
@@ -63,7 +62,8 @@ def make_app(station: Station, camera: Camera | None, warnings: Callable[[], lis
     def state() -> dict[str, Any]:
         """The latest part, how many wait for review, and what the station can do."""
         about = {"inspection": station.inspection, "camera": camera is not None, "recipes": station.recipes.names()}
-        return about | {"fault": station.fault(), "warnings": warnings()} | store.latest()
+        warnings = [text for notice in station.notices if (text := notice())]
+        return about | {"fault": station.fault(), "warnings": warnings} | store.latest()
 
     @app.post("/api/session")
     def session(response: Response) -> None:

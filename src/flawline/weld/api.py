@@ -18,7 +18,7 @@ from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part, printable
 from flawline.weld.feeds import Feed, open_feed
 from flawline.weld.grading.stretches import Grader
-from flawline.weld.judge import judge, judge_grades
+from flawline.weld.judge import MOST_SAID, judge, judge_grades
 from flawline.weld.live import Steering
 from flawline.weld.profile import STRIPES
 from flawline.weld.reading import Reading
@@ -100,6 +100,10 @@ def _inspect(
     followed.end_stretch()
     verdict, reasons = judge(followed.name, followed.summary(), frames, last, stopped)
     findings: dict[str, Any] = {"verdict": verdict, "reasons": reasons, "junctions": tally.junctions}
+    reasons += [
+        f"A {each.kind} junction was met in frames {each.first_frame}–{each.last_frame}."
+        for each in tally.junctions[:MOST_SAID]
+    ]
     stripes = [each for each in tally.stripes if (each.name in feed.rig.laser.planes if feed.rig else each.seen)]
     warnings = [f"The rig's {each.name} stripe was never seen." for each in stripes if followed.seen and not each.seen]
     if max(len(followed.lost), len(tally.junctions)) >= MOST_LISTED:
@@ -109,6 +113,8 @@ def _inspect(
         findings |= _placed(tally.junctions, distances)
         if feed.has_travel and (unplaced := int(np.isnan(distances).sum())):
             warnings.append(f"{unplaced:,} frames have no distance: they lack a time_s, or odometry for it.")
+        if findings["length_mm"] == 0 and frames > 1:
+            warnings.append("The odometry shows no travel. Is it stuck?")
         if is_graded:
             findings["imperfections"] = []
         if is_graded and (verdict == Verdict.MEASURED or (stopped and followed.longest_run)):

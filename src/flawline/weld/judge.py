@@ -61,7 +61,7 @@ def _where(span: Span) -> str:
     return frames if span.from_mm is None or span.to_mm is None else f"{frames} ({span.from_mm:g} to {span.to_mm:g} mm)"
 
 
-def _past(each: Imperfection) -> str:
+def past_limit(each: Imperfection) -> str:
     kind, unit = each.kind.replace("_", " ").capitalize(), {"mm": " mm", "deg": "°"}[each.unit]
     return f"{kind} of {each.value:g}{unit}, against a limit of {each.limit:g}{unit}, in {_where(each)}"
 
@@ -71,13 +71,13 @@ def judge_grades(grades: Grades, recipe: WeldRecipe, measured: list[str], is_who
     limits = "the recipe's limits" if recipe.limits else f"level {recipe.level}"
     doubts = [
         *grades.doubts,
-        *(f"{_past(each)}: too brief or too near the limit to be sure." for each in grades.borderline[:MOST_SAID]),
+        *(f"{past_limit(each)}: too brief or too near the limit to be sure." for each in grades.borderline[:MOST_SAID]),
         *(f"Not graded, {_where(each)}: {each.cause}." for each in grades.not_graded[:MOST_SAID]),
     ]
     is_full = is_whole and not grades.not_graded
     best = [f"The best level that {'it' if is_full else 'the graded part'} meets is {grades.best_level}."]
     if grades.imperfections:
-        found = [f"{_past(each)}." for each in grades.imperfections[:MOST_SAID]]
+        found = [f"{past_limit(each)}." for each in grades.imperfections[:MOST_SAID]]
         verdict, reasons = (
             Verdict.REJECT,
             [f"It fails {limits} in {counted(len(grades.imperfections), 'place')}.", *found],

@@ -16,7 +16,7 @@ from flawline.weld.steering.pilot import Pilot
 
 TICK_S = 0.02
 REPEAT_S = 0.1  # between two stops while no frame comes
-PATIENCE_S = 2.0  # for which the operator's start waits for the weld
+PATIENCE_FRAMES = 20  # of a run, in which a start that was piped in still waits for the weld
 LAST_STOPS = 3  # a datagram may be lost
 
 
@@ -37,7 +37,7 @@ class Steering(NamedTuple):
 def interruption() -> Iterator[threading.Event]:
     """Ctrl-C and a shutdown set the event, and tear nothing."""
     event, is_main = threading.Event(), threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
     before = {number: signal.signal(number, lambda *_: event.set()) for number in numbers}
     try:
         yield event
@@ -51,18 +51,18 @@ class Helm:
 
     def __init__(self, steering: Steering) -> None:
         self._pilot, self._send, self._operator = steering
-        self._asked_s: float | None = None
-        self._sent_s, self._told = 0.0, ""
+        self._is_asked = False
+        self._sent_s, self._frame_s, self._told = 0.0, 0.0, ""
 
-    def _obey(self, now_s: float) -> None:
+    def _obey(self, now_s: float, may_wait: bool = False) -> None:
         for order in self._operator.orders():
-            self._asked_s = now_s if order == "start" else None
+            self._is_asked = order == "start"
             if order == "stop":
                 self._pilot.stop("The operator stopped it.")
-        if self._asked_s is not None and self._pilot.start(now_s):
-            self._asked_s = None
-        elif self._asked_s is not None and now_s - self._asked_s > PATIENCE_S:
-            self._asked_s = None
+        if self._is_asked and self._pilot.start(now_s):
+            self._is_asked = False
+        elif self._is_asked and not may_wait:
+            self._is_asked = False
             self._operator.tell("Not started: no weld is in sight.")
 
     def _pass_on(self, guidance: Guidance, now_s: float) -> None:
@@ -73,13 +73,13 @@ class Helm:
             self._operator.tell(text)
 
     def frame(self, reading: Reading, shot: Shot) -> None:
-        self._obey(now_s := time.monotonic())
-        guidance = self._pilot.update(reading, shot.image, now_s)
+        self._obey(now_s := time.monotonic(), reading.frame < PATIENCE_FRAMES)
+        self._frame_s, guidance = now_s, self._pilot.update(reading, shot.image, now_s)
         self._pass_on(guidance._replace(work_ms=round(1000 * (time.monotonic() - shot.decoded_s), 1)), now_s)
 
-    def no_frame(self, has_begun: bool) -> None:
+    def no_frame(self, frames: int) -> None:
         now_s = time.monotonic()
-        if has_begun:
+        if frames >= PATIENCE_FRAMES or self._pilot.state != "stopped" or (frames and now_s - self._frame_s > 1):
             self._obey(now_s)
         is_due = self._pilot.state != "stopped" or now_s - self._sent_s >= REPEAT_S
         if is_due and (guidance := self._pilot.tick(now_s)):
@@ -102,7 +102,7 @@ def live_readings(
             while not interrupted.is_set() and time.monotonic() < until_s:
                 if (shot := stream.newest(TICK_S)) is None:
                     if helm:
-                        helm.no_frame(pipeline.frames > 0)
+                        helm.no_frame(pipeline.frames)
                     continue
                 reading = pipeline.push(shot.image, shot.taken_s, name=stream.name)
                 assert reading  # there is no lag

@@ -96,6 +96,13 @@ class WeldRecipe(Recipe):
             raise InputError("These limits need the plate's thickness. Give --thickness-mm.")
         if self.thickness_mm and not self.chosen_limits():
             raise InputError("A thickness alone sets no limits. Give --level B, C or D.")
+        for limit in self.limits:
+            if limit.at_most is not None and (
+                limit.kind == "toe_angle" or not (limit.base or limit.per_width or limit.per_thickness)
+            ):
+                raise InputError(f"The limit on {limit.kind} has at_most, which only caps a sum in mm. Set base.")
+            if limit.kind == "toe_angle" and limit.base < 90:
+                raise InputError("A toe_angle is from the plate round to the flank, so its least is from 90 to 180.")
         if len({limit.kind for limit in self.limits}) < len(self.limits):
             raise InputError("Two of the [[limits]] are of one kind.")
         if sum(each is not None for each in (self.speed_mm_s, self.odometry, self.odometry_udp)) > 1:

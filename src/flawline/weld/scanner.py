@@ -47,7 +47,7 @@ class Scanner:
         grid = np.arange(width)
         after = np.clip(np.searchsorted(at, grid), 1, max(len(at) - 1, 1))
         gaps = np.append(at, np.inf)[after] - at[after - 1]
-        weight = (gaps * self._pitch < max(1.0, 3 * self._spacing)) & (grid >= at[0]) & (grid <= at[-1])
+        weight = (gaps * self._pitch < max(0.5, 3 * self._spacing)) & (grid >= at[0]) & (grid <= at[-1])
         if weight.sum() < 12:
             return None
         raw = np.interp(grid, at, means)

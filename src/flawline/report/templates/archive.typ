@@ -25,12 +25,13 @@
     columns: if is-square { (1fr, 1fr) } else { 1fr },
     gutter: 8pt,
     ..part.pictures.map(picture => block(breakable: false, {
-      image(picture.path, width: if picture.caption.starts-with("Flaw") { auto } else if is-square { 85% } else { 75% })
+      image(picture.path, width: if picture.path.contains("/flaw-") { auto } else if is-square { 85% } else { 75% })
       text(size: 8pt, picture.caption)
     })),
   )
   block(breakable: false, {
     heading(level: 2, outlined: false, "Inspector's decision on " + part.part)
+    par("Flawline gave " + upper(part.verdict) + ". " + part.reasons.first())
     ("Accept", "Reject", "Inspect again").map(word => box(square(size: 8pt)) + " " + word).join(h(2em))
     v(2.5em)
     grid(columns: (1fr,) * 3, gutter: 14pt, ..("Name", "Date", "Signature").map(word => {

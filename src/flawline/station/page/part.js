@@ -6,18 +6,23 @@ let record = null;
 let zoom = 1;
 let corners = [];
 
+const label = (text, x, y) => shape("text", { x, y, "font-size": picture.naturalWidth / 28 }, text);
+
 function drawMarks() {
   const view = byId("view").valueAsNumber;
   const marks = [];
   if (byId("marked").checked) {
     for (const [flaws, style] of [[record.flaws, ""], [record.undecided, "unsure"]]) {
-      for (const { box_px: [x0, y0, x1, y1] } of (flaws ?? []).flatMap((flaw) => flaw.sightings.filter((each) => each.view === view))) {
-        marks.push(shape("rect", { class: style, x: x0 - 5, y: y0 - 5, width: x1 - x0 + 10, height: y1 - y0 + 10 }));
+      for (const flaw of flaws ?? []) {
+        const [x0, y0, x1, y1] = flaw.sightings.find((each) => each.view === view)?.box_px ?? [];
+        if (x0 === undefined) continue;
+        marks.push(shape("rect", { class: style, x: x0 - 5, y: y0 - 5, width: x1 - x0 + 10, height: y1 - y0 + 10 }), label(flaw.id, x1 + 8, y0));
       }
     }
-    for (const wire of record.wires ?? []) {
+    for (const [index, wire] of (record.wires ?? []).entries()) {
       const isFaint = Object.values(wire.margins).some((margin) => margin < 0);
       marks.push(shape("polygon", { class: wire.state === "intact" && isFaint ? "unsure" : wire.state, points: wire.contour_px }));
+      marks.push(label(index + 1, ...wire.skeleton_px[0]));
     }
     for (const zone of (record.recipe.zones ?? []).filter((each) => each.view === view)) {
       marks.push(shape("polygon", { class: "zone", points: zone.polygon_px }));
@@ -38,6 +43,7 @@ function fit() {
 
 function showView() {
   const { value, max } = byId("view");
+  for (const id of ["back", "view", "next", "caption"]) byId(id).hidden = max === "0";
   byId("caption").value = `${record.frames ? "Frame" : "View"} ${value} of 0–${max}`;
   picture.src = `api/inspections/${record.id}/views/${value}?level=${byId("level").value}&window=${byId("window").value}`;
 }

@@ -4,6 +4,7 @@ import { showTrends } from "./trends.js";
 
 const PAGE_ROWS = 50;
 let state = {};
+let refused = null; // the part that was last sent from here, and why it was not inspected
 
 function row(part) {
   const name = [part.part, part.serial !== part.part && part.serial, part.lot && `lot ${part.lot}`].filter(Boolean).join(" · ");
@@ -37,12 +38,15 @@ const route = telling(() => {
 
 // While the station is down, the last verdict must not pass for that of the part now on the line.
 function showBanner(fault) {
-  const part = fault ? null : state.latest;
-  byId("banner").className = fault ? "error" : (part?.verdict ?? "");
+  if (refused?.after !== state.latest?.id) refused = null;
+  const cause = fault ?? refused?.why;
+  const part = cause ? null : state.latest;
+  byId("evidence").style.visibility = cause ? "hidden" : "";
+  byId("banner").className = cause ? "error" : (part?.verdict ?? "");
   byId("banner").href = part ? `#part/${part.id}` : "#latest";
-  byId("verdict").textContent = fault ? "Not ready" : (part?.verdict ?? "No part yet");
+  byId("verdict").textContent = fault ? "Not ready" : cause ? "No result" : (part?.verdict ?? "No part yet");
   byId("name").textContent = part ? (part.serial ?? part.part) : "";
-  byId("why").textContent = fault ?? (part ? `${when(part.at)}. ${part.reason}` : "");
+  byId("why").textContent = cause ?? (part ? `${when(part.at)}. ${part.reason}` : "");
   byId("readiness").className = fault || state.warnings.length ? "reject" : "";
   byId("readiness").textContent = fault ? `Not ready: ${fault}` : (state.warnings[0] ?? `Ready: ${state.inspection}`);
 }
@@ -87,8 +91,14 @@ byId("period").onsubmit = telling(showTrends);
 byId("send").onsubmit = telling(async ({ target }) => {
   const body = new FormData(target);
   if (state.camera || !target.files.value) body.delete("files");
-  await api(state.camera ? "trigger" : "inspections", { method: "POST", body });
-  target.serial.value = target.files.value = "";
+  refused = { after: state.latest?.id, why: "Inspecting…" };
+  showBanner(state.fault);
+  try {
+    await api(state.camera ? "trigger" : "inspections", { method: "POST", body });
+    target.serial.value = target.files.value = "";
+  } catch (error) {
+    refused = { after: state.latest?.id, why: error.message };
+  }
 });
 byId("login").onsubmit = telling(async ({ target }) => {
   await api("session", { method: "POST", headers: { authorization: `Bearer ${target.token.value}` } });

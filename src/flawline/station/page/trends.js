@@ -27,7 +27,7 @@ export async function showTrends() {
   const max = Math.max(...Object.values(trends.defects));
   byId("defects").replaceChildren(
     ...Object.entries(trends.defects).map(([kind, value]) =>
-      make("div", { className: "bar" }, `${kind.replaceAll("_", " ")}: ${value}`, make("meter", { max, value })),
+      make("div", { className: "bar" }, `${kind.replaceAll("_", " ")}: ${value}`, make("div", { style: `width: ${(100 * value) / max}%` })),
     ),
   );
   byId("charts").replaceChildren(...trends.charts.map(chart));

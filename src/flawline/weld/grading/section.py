@@ -14,7 +14,8 @@ UNDERCUT_MM = 3.5  # how far outside a toe its undercut is looked for
 LEAST_PLATE_MM, PLATE_MM = 2.0, 16.0
 FLANK_MM = 0.5  # over which a toe's angle is taken, and the least width of an undercut
 STEP_LIKE = 0.7  # a flank that gains this share of the height in one span may be any steeper
-MOST_HIDDEN_MM = 1.5  # beside a toe, where an undercut could hide
+# The most that may be hidden beside a toe and on the bead: in mm, or for a coarse rig in samples.
+HIDDEN_AT_TOE, HIDDEN_ON_BEAD = (0.5, 1), (1.0, 3)
 
 
 class Section(NamedTuple):
@@ -40,8 +41,15 @@ def _longest_gap(seen: Array) -> int:
     return int(np.diff(np.flatnonzero(np.concatenate([[True], seen, [True]]))).max()) - 1
 
 
+def _deepest(below: Array, weight: Array, span: int, noise: float) -> float:
+    """The curve takes a narrow groove for noise, so the samples themselves count too, less their own noise."""
+    trust = np.minimum(weight, 1) + 0.01
+    dips, shares = (np.convolve(each, np.ones(span), "valid") for each in (trust * below, trust))
+    return float((dips / shares - noise / np.sqrt(shares)).max())
+
+
 def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array) -> Section | None:
-    """`toes` is (2, 3) and `along_weld` a direction in the plate, in the camera's frame. None if a toe is hidden."""
+    """`toes` is (2, 3) and `along_weld` a direction in the plate, in the camera's frame. None if some is hidden."""
     across = (toes[1] - toes[0]) / (width := float(np.linalg.norm(toes[1] - toes[0])))
     up = np.cross(across, along_weld)
     up *= -np.sign(up @ toes[0]) / np.linalg.norm(up)
@@ -60,6 +68,8 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
     a, b, beside = round(-grid[0] / pitch), round((width - grid[0]) / pitch), math.ceil(UNDERCUT_MM / pitch)
     if b - a < 4 or a < beside + 2 or b > len(grid) - beside - 3:
         return None
+    if _longest_gap(shown[a : b + 1]) > max(HIDDEN_ON_BEAD[0] / pitch, HIDDEN_ON_BEAD[1]):
+        return None
     bow = curvature(z, 0, len(z) - 1) * (np.arange(len(z)) - (a + b) / 2) ** 2  # of a pipe or a tank
     z, noisy = z - bow, noisy - bow
     mm_per_px = abs(float((shifted - smooth)[np.searchsorted(x, width / 2)] @ up))
@@ -68,7 +78,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
     sides = []
     for toe, out, end in ((a, -1, max(a - beside - reach, 0)), (b, 1, min(b + beside + reach, len(z) - 1))):
         near = np.sort([toe - out * flank, toe + out * beside])
-        if _longest_gap(shown[near[0] : near[1] + 1]) * pitch > MOST_HIDDEN_MM:
+        if _longest_gap(shown[near[0] : near[1] + 1]) > max(HIDDEN_AT_TOE[0] / pitch, HIDDEN_AT_TOE[1]):
             return None
         # In pixels, which the fit's tolerances are in.
         start = toe + out * min(beside, abs(end - toe) // 2)
@@ -76,13 +86,8 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
         plate = (level + slope * np.arange(len(z))) * mm_per_px
         rise = (z - plate)[toe + out * np.arange(beside, -min(2 * flank, b - a) - 1, -1)]  # from the plate inwards
         steepest = (rise[flank:] - rise[:-flank])[max(beside - flank // 2, 0) :].max(initial=0) / (flank * pitch)
-        # The curve takes a narrow groove for noise, so the samples themselves count too, less their own noise.
         outside = toe + out * np.arange(1 - flank, beside + 1)
-        trust = np.minimum(weight[outside], 1) + 0.01
-        dips, shares = (
-            np.convolve(each, np.ones(flank), "valid") for each in (trust * (plate - noisy)[outside], trust)
-        )
-        undercut = max(-rise[: beside + 1].min(), (dips / shares - noise / np.sqrt(shares)).max(), 0.0)
+        undercut = max(-rise[: beside + 1].min(), _deepest((plate - noisy)[outside], weight[outside], flank, noise), 0)
         sides.append((undercut, steepest, plate, slope * mm_per_px / pitch))
     (undercut_a, steep_a, plate_a, slope_a), (undercut_b, steep_b, plate_b, slope_b) = sides
     upright, middle = math.cos(math.atan((slope_a + slope_b) / 2)), (a + b) // 2
@@ -95,7 +100,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
         float(plate_b[middle] - plate_a[middle]) * upright,
         180 - math.degrees(math.atan(steep_a)),
         180 - math.degrees(math.atan(steep_b)),
-        max(-float(above.min()), 0.0),
+        max(-float(above.min()), _deepest((z - noisy)[a : b + 1] - above, weight[a : b + 1], flank, noise), 0.0),
         math.degrees(abs(math.atan(slope_a) - math.atan(slope_b))),
         max(2.5 * noise, 0.35 * mm_per_px),
         pitch,

@@ -59,7 +59,7 @@ class Grader:
         causes = {
             "a junction": crossing,
             "no weld was measured": ~measured & ~crossing,
-            "a toe or the plate beside it was hidden": measured & ~self._graded & ~crossing,
+            "some of the bead or of the plate beside it was hidden": measured & ~self._graded & ~crossing,
         }
         self._graded &= ~crossing
         listed = [(first, last, cause) for cause, flags in causes.items() for first, last in runs(flags)]

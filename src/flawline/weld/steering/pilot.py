@@ -16,11 +16,13 @@ from flawline.weld.reading import Reading
 from flawline.weld.record import Junction
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.pid import Pid
+from flawline.weld.steering.stillness import Stillness
 from flawline.weld.steering.trail import Line, Pose, Reckoning, Trail
 from flawline.weld.tracker import RigLike, settle
 
 FASTEST_MM_S = 500.0
 STALE_S = 0.2  # a frame this old, or this long unchanged, stops the robot
+STILL_MM, RUN_UP_S = 3.0, 0.1  # of travel that must show in the picture, and for the motors to start
 BLIND_MM = 5.0
 JUNCTION_WIDTHS = 2.5  # of the bead: how far a junction may hide it
 JUMP_MM = 6.0  # of the weld from its trail: further is something else
@@ -63,8 +65,7 @@ class Pilot:
         self._turn_from, self._branch, self._seen_at_mm, self._before = 0.0, Trail(), 0.0, Pose()
         self._ahead_mm = self._width_mm = 0.0
         self._stand_off_mm: float | None = None
-        self._fresh_s = self._taken_s = -math.inf
-        self._glance: Array = np.zeros(0)
+        self._taken_s, self._stillness = -math.inf, Stillness()
         self._locked = self._seq = self._crossings = 0
         self.state: Literal["stopped", "following", "turning"] = "stopped"
         self.reason: str | None = "Waiting for the operator."
@@ -73,7 +74,8 @@ class Pilot:
     def start(self, now_s: float) -> bool:
         """The operator's word. It is refused, and not remembered, unless the weld is in sight now."""
         if self.state == "stopped" and self._locked >= LOCK_FRAMES and now_s - self._taken_s < STALE_S:
-            self.state, self.reason, self._fresh_s = "following", None, now_s + self._recipe.delay_s + STALE_S
+            self.state, self.reason = "following", None
+            self._stillness.expect_from(now_s + self._recipe.delay_s + RUN_UP_S)
             self._pid.reset()
         return self.state != "stopped"
 
@@ -96,14 +98,14 @@ class Pilot:
         if reading.time_s - self._taken_s > 1.5 * STALE_S:
             self.stop("No new frame has come.")
             self._locked = 0
-        self._taken_s, glance = reading.time_s, frame[::7, ::7].astype(np.float32)
-        if glance.shape != self._glance.shape or np.abs(glance - self._glance).mean() > 2e-4 * glance.max():
-            self._fresh_s = max(self._fresh_s, self._taken_s)
-        self._glance = glance
+        self._taken_s = reading.time_s
+        self._stillness.see(frame, reading.time_s)
         if now_s - self._taken_s >= STALE_S:
             self.stop("The frames come late.")
-        if now_s - self._fresh_s >= STALE_S - 1e-6:
+        if now_s - self._stillness.same_since_s >= STALE_S - 1e-6:
             self.stop("The picture is frozen.")
+        if now_s - self._stillness.alike_since_s >= max(STALE_S, STILL_MM / self._speed) - 1e-6:
+            self.stop("The picture is frozen, or the robot has stalled.")
 
         then, now = self._reckoning.at(self._taken_s - self._recipe.delay_s), self._reckoning.at(now_s)
         middle = self._middle(reading, self._across)
