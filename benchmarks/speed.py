@@ -145,9 +145,9 @@ def scale(folder: Path) -> None:
     for count, jobs in ((1000, 1), (1000, 2), (10_000, 2)):
         pictures = sockets(folder / f"{count}-{jobs}", count)
         row(
-            f"connector, {count:,} pictures, `--jobs {jobs}`",
+            f"connector, {count:,} pictures, {jobs} core{'s' * (jobs > 1)}",
             "",
-            shown(*command("connector", pictures[0].parent, "--jobs", jobs)),
+            shown(*command("connector", pictures[0].parent, "--jobs", jobs, cores=jobs)),
             "",
         )
 

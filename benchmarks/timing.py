@@ -37,11 +37,13 @@ def peak_of(process: psutil.Process) -> Iterator[list[float]]:
         done.set()
 
 
-def command(*words: object) -> tuple[float, float]:
-    """One whole command's seconds and peak MB, in a scratch folder."""
+def command(*words: object, cores: int | None = None) -> tuple[float, float]:
+    """One whole command's seconds and peak MB, in a scratch folder, and on so many cores if given."""
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
         process = psutil.Popen([*FLAWLINE, *map(str, words)], cwd=scratch, stdout=subprocess.DEVNULL)
+        if cores:
+            process.cpu_affinity(process.cpu_affinity()[:cores])
         with peak_of(process) as peak:
             assert process.wait() != 2, words
         return time.perf_counter() - start, peak[0]

@@ -14,6 +14,7 @@ from flawline.simulate import crawler
 from flawline.simulate.laser import Head
 from flawline.simulate.weld import Run
 from flawline.sources.address import without_secrets
+from flawline.sources.stream import Clock
 
 SIZE = (320, 240)
 
@@ -40,6 +41,14 @@ def mediamtx():
 )
 def test_no_form_of_password_is_kept(address):
     assert "s3" not in without_secrets(f"It is {address} here")
+
+
+def test_a_streams_clock_shows_a_backlog_and_passes_over_a_frame_without_a_time():
+    clock, now = Clock(), time.monotonic()
+    assert clock.taken_s(None, now) == now
+    assert clock.taken_s(7.0, now + 0.05) == pytest.approx(now + 0.05)
+    assert clock.taken_s(7.05, now + 0.6) == pytest.approx(now + 0.1, abs=0.001)
+    assert clock.late_for_s > 0.5
 
 
 def test_a_reconnected_stream_never_moves_the_robot_by_itself(mediamtx, picture, tmp_path):

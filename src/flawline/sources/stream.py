@@ -20,6 +20,8 @@ from flawline.sources.address import without_secrets
 from flawline.sources.images import check_size
 
 CONNECT_S, SILENCE_S, RETRY_S = 6.0, 2.0, 0.3
+LATE_S, LATE_FOR_S = 0.15, 3.0  # a backlog that does not clear, or a jump of the stream's clock: connect anew
+UNTIMED = ("mpjpeg", "mjpeg", "h264", "hevc")  # their timestamps are only a count of frames
 CLOCK_DRIFT = 2e-4  # by which a camera's clock may run slow without its frames counting as late
 PROTOCOLS = "rtsp,rtsps,rtmp,rtmps,rtp,srtp,http,https,tls,udp,tcp,srt,crypto"  # no playlist may name a local file
 
@@ -42,6 +44,21 @@ def _open(address: str) -> av.container.InputContainer:
     if sys.platform == "darwin":
         return av.open(name, "r", "avfoundation", {"framerate": "30"})
     return av.open(f"/dev/video{name}" if name.isdigit() else name, "r", "v4l2")
+
+
+class Clock:
+    """From a stream's timestamps to this machine's time. The frame that came soonest is taken to have had no delay."""
+
+    def __init__(self) -> None:
+        self._lead_s, self._before_s, self.late_for_s = math.inf, time.monotonic(), 0.0
+
+    def taken_s(self, own_s: float | None, now_s: float) -> float:
+        if own_s is None:
+            return now_s
+        passed_s, self._before_s = now_s - self._before_s, now_s
+        self._lead_s = min(self._lead_s + CLOCK_DRIFT * passed_s, now_s - own_s)
+        self.late_for_s = self.late_for_s + passed_s if now_s - own_s - self._lead_s > LATE_S else 0.0
+        return own_s + self._lead_s
 
 
 class Recorder:
@@ -146,10 +163,10 @@ class Stream:
         check_size(self.name, stream.width, stream.height)
         stream.thread_type = "SLICE"  # a thread for each frame would hold frames back
         self.connections += 1
-        lead_s, before_s, recorder = math.inf, time.monotonic(), None
+        clock, is_timed, recorder = Clock(), container.format.name not in UNTIMED, None
         with ExitStack() as stack:
             for packet in container.demux(stream):
-                if self._closing.is_set():
+                if self._closing.is_set() or clock.late_for_s > LATE_FOR_S:
                     return
                 try:
                     frames = packet.decode()
@@ -157,11 +174,10 @@ class Stream:
                     frames = []
                 for frame in (each for each in frames if not each.is_corrupt):
                     now_s = time.monotonic()
-                    own_s = now_s if frame.time is None else frame.time
-                    lead_s, before_s = min(lead_s + CLOCK_DRIFT * (now_s - before_s), now_s - own_s), now_s
+                    taken_s = clock.taken_s(frame.time if is_timed else None, now_s)
                     with self._arrived:
                         self.decoded, self.dropped = self.decoded + 1, self.dropped + (self._newest is not None)
-                        self._newest, self.decoded_s = (frame, own_s + lead_s, now_s), now_s
+                        self._newest, self.decoded_s = (frame, taken_s, now_s), now_s
                         self._arrived.notify()
                 if self._folder and (recorder or (packet.is_keyframe and stream.width)):
                     try:
