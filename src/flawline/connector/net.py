@@ -22,6 +22,7 @@ START = 0.93  # radii: endpoints are looked for here, where even a stub shows
 SURE_START, DOUBTFUL_START = 0.5, 0.2
 LONGEST_GAP = 9  # steps
 FADING_PX = 6.0
+UNSURE = (0.02, 0.85)  # of a wire's support
 THICK = 0.7
 BENT_PX = 12  # that look like a displaced wire's
 STRAY_PX = 25  # of wire that belongs to no traced one
@@ -30,8 +31,10 @@ STRAY_PX = 25  # of wire that belongs to no traced one
 def mark(crop: Array) -> Array:
     """(5, SIDE, SIDE), from 0 to 1."""
     (cells,) = forward(SHIPPED_NET, net_input(crop), ["maps"])
-    logits = cells.reshape(-1, 2, 2, *cells.shape[1:]).transpose(0, 3, 1, 4, 2).reshape(-1, SIDE, SIDE)
-    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -30))))
+    marks, maps = 0.5 + 0.5 * np.tanh(cells / 2), np.empty((len(cells) // 4, SIDE, SIDE), np.float32)
+    for corner in range(4):  # a cell holds four pixels
+        maps[:, corner // 2 :: 2, corner % 2 :: 2] = marks[corner::4]
+    return maps
 
 
 def _floor(marks: Array) -> Circle | None:
@@ -118,7 +121,16 @@ def _follow(maps: Array, covered: Array | None, ray: complex, floor: Circle, rec
 
 
 def trace_by_net(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Traced:
-    maps = mark(ring.crop(image, SIDE, RING_PX))
+    """Where one look leaves doubt, the mean of four decides: a wire is the same in a mirror, and a quirk is not."""
+    traced = _trace(maps := mark(crop := ring.crop(image, SIDE, RING_PX)), recipe)
+    is_plain = not any(UNSURE[0] < (wire.support or 0) < UNSURE[1] for wire in traced.wires)
+    if is_plain and not traced.doubts and not traced.unsure_starts:
+        return traced
+    mirrored = [mark(crop[::y, ::x])[:, ::y, ::x] for y, x in ((1, -1), (-1, 1), (-1, -1))]
+    return _trace(np.mean([maps, *mirrored], axis=0), recipe)
+
+
+def _trace(maps: Array, recipe: ConnectorRecipe) -> Traced:
     stages = {"wires": maps[BODY] + maps[DISPLACED_BODY], "their axes": maps[AXIS] + maps[DISPLACED_AXIS]}
     if (floor := _floor(maps[FLOOR])) is None:
         return Traced([], None, ["The floor of the bore cannot be seen. Is the whole ring in view?"], stages)
@@ -138,7 +150,8 @@ def trace_by_net(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Traced:
     cv2.circle(inside, (round(floor.centre.real), round(floor.centre.imag)), int(floor.radius + FADING_PX), (0,), -1)
     if np.count_nonzero(unexplained & inside) > STRAY_PX:
         doubts.append("There is wire in the bore that does not belong to any wire from the ring.")
-    if maps[DISPLACED_BODY].sum(where=(maps[DISPLACED_BODY] > 0.1) & bore) > BENT_PX:
+    bent_px = maps[DISPLACED_BODY].sum(where=(maps[DISPLACED_BODY] > 0.1) & bore)
+    if bent_px > BENT_PX and not any(wire.state == "displaced" for wire in wires):
         doubts.append("A wire may be bent across the bore.")
     return Traced(
         wires,

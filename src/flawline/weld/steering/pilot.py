@@ -128,6 +128,7 @@ class Pilot:
     def _watch(self, reading: Reading, middle: complex | None, then: Pose, now: Pose) -> None:
         if self.state == "stopped":  # it may be moved by hand
             self._trail.points.clear()
+        self._trail.forget_behind(then)
         expected = self._trail.line(then, self._ahead_mm)
         # A junction distorts the weld; but misaligned plates look like one, with the weld still in sight.
         jump_mm = JUMP_MM / 3 if reading.in_junction else JUMP_MM

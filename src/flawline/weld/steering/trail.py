@@ -57,12 +57,16 @@ class Line(NamedTuple):
 
 class Trail:
     def __init__(self) -> None:
-        self.points: deque[complex] = deque(maxlen=600)
+        self.points: deque[complex] = deque(maxlen=4000)
 
     def add(self, point: complex) -> None:
         if self.points and abs(point - self.points[-1]) < SPACING_MM:
             return  # standing still must not push out what was seen
         self.points.append(point)
+
+    def forget_behind(self, pose: Pose) -> None:
+        while len(self.points) > 1 and pose.to_robot(self.points[0]).real < -5 * NEAR_MM:
+            self.points.popleft()
 
     def line(self, pose: Pose, ahead_mm: float = 0.0) -> Line | None:
         if not self.points:
