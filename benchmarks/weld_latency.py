@@ -4,6 +4,7 @@ uv run python benchmarks/weld_latency.py
 """
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from flawline.simulate import crawler, weld
 
@@ -36,6 +38,8 @@ if __name__ == "__main__":
         with running(
             [*FLAWLINE, *words], cwd=scratch, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
         ) as steering:
+            for thread in psutil.Process().threads():  # a real camera and its server would not share these cores
+                os.setpriority(os.PRIO_PROCESS, thread.id, 19)
             for _ in range(CUTS):
                 with rtsp_server(program("mediamtx"), Path(scratch), port) as server:
                     driven, message = 0, {}

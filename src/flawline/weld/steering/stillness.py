@@ -7,7 +7,6 @@ import numpy as np
 
 from flawline.model.arrays import Array
 
-CELL_PX = 4  # averaged, against noise
 CHANGE, LEAST_CELLS = 0.02, 4  # of the brightest, which sensor noise and a codec's flicker stay under
 
 
@@ -22,10 +21,9 @@ class Stillness:
         self.same_since_s = self.alike_since_s = time_s
 
     def see(self, frame: Array, time_s: float) -> None:
-        size = [max(side // CELL_PX, 1) for side in frame.shape[1::-1]]
-        cells = cv2.resize(
-            frame if frame.itemsize < 8 else frame.astype(np.float32), size, interpolation=cv2.INTER_AREA
-        )
+        cells = frame if frame.itemsize < 8 else frame.astype(np.float32)
+        for _ in range(2 if min(frame.shape[:2]) > 8 else 0):  # means of 4×4 pixels, against noise
+            cells = cv2.resize(cells, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
         if not np.array_equal(cells, self._last):
             self.same_since_s = max(self.same_since_s, time_s)
         is_new = cells.shape != self._moved.shape or cells.dtype != self._moved.dtype
