@@ -12,7 +12,7 @@ from pypdf import PdfReader
 
 from flawline.simulate import lots
 
-PARTS = 60
+PARTS = 150
 
 
 @pytest.fixture(scope="module")

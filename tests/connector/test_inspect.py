@@ -17,7 +17,8 @@ from flawline.simulate.socket import FAULTS
 
 @cache
 def socket(fault=None, wires=5, odd_look=False):
-    return sample(11, wires, [fault] if fault else [], design=1, odd_look=odd_look)
+    seed, design = (11, 1) if odd_look else (3, 2)
+    return sample(seed, wires, [fault] if fault else [], design=design, odd_look=odd_look)
 
 
 def test_sound_parts_with_dark_thin_curved_wires_are_mostly_accepted():
@@ -63,7 +64,7 @@ MOVES = st.tuples(st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
 
 @given(st.sampled_from([None, *FAULTS]), MOVES)
 def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, move):
-    image, truth = sample(3, 5, [fault] if fault else [], design=2)
+    image, truth = socket(fault)
     record = inspect_moved(image, truth, *move)
     assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
 
@@ -71,8 +72,8 @@ def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, mov
 @given(MOVES)
 def test_a_borderline_part_may_move_to_review_but_not_across_it(move):
     """A stub that all but reaches the floor, and a sound wire with a black stain there."""
-    assert inspect_moved(*socket("stub"), *move).verdict != "accept"
-    assert inspect_moved(*socket(), *move).verdict != "reject"
+    assert inspect_moved(*sample(11, 5, ["stub"], design=1), *move).verdict != "accept"
+    assert inspect_moved(*sample(11, 5, [], design=1), *move).verdict != "reject"
 
 
 @pytest.mark.parametrize(
