@@ -50,3 +50,14 @@ def test_plain_flaws_of_each_kind_are_candidates(kind):
             near = np.abs(candidates.points - (void.x, void.y)).max(axis=1) < 3 + void.covariance.max() ** 0.5
             found.append(bool((candidates.features[near, 0] > -1).any()))
     assert np.mean(found) > 0.6
+
+
+def test_a_void_on_the_axis_stays_put_and_is_still_a_flaw(sound):
+    still, rng = sound.views[0].astype(np.float32), np.random.default_rng(0)
+    flat = np.argwhere(cv2.erode((np.abs(still - 120) < 25).astype(np.uint8), np.ones((41, 41), np.uint8)))
+    (row, column), (y, x) = flat[len(flat) // 2].tolist(), np.indices(still.shape)
+    still += 18 * np.sqrt(np.maximum(1 - ((x - column) ** 2 + (y - row) ** 2) / 36, 0))
+    turns = (cv2.getRotationMatrix2D((column, row), 5 * view, 1) for view in range(8))
+    views = [cv2.warpAffine(still, turn, (640, 480), borderValue=12) + rng.normal(0, 1.5, x.shape) for turn in turns]
+    (flaw,) = [each for each in inspect(views).flaws if abs(each.sightings[0].x_px - column) < 3]
+    assert len(flaw.sightings) == 8
