@@ -12,7 +12,7 @@ from flawline.connector.record import State
 from flawline.connector.ring import Circle, look_up
 from flawline.connector.tracer import cross_sections, outline, trace
 from flawline.connector.wires import Trace, Traced
-from flawline.model.arrays import Array
+from flawline.model.arrays import Array, longest_run
 from flawline.model.nets import forward
 
 SHIPPED_NET = Path(__file__).parent / "models" / "wires.onnx"
@@ -50,11 +50,6 @@ def _endpoints(axes: Array) -> list[tuple[complex, float]]:
     level = look_up(axes, MIDDLE + RING_PX * np.outer([START - 0.04, START, START + 0.04], rays)).mean(axis=0)
     highest = np.lib.stride_tricks.sliding_window_view(np.pad(level, 6, "wrap"), 13).argmax(axis=1) == 6
     return [(complex(rays[i]), float(level[i])) for i in np.flatnonzero(highest & (level > DOUBTFUL_START))]
-
-
-def _longest_run(flags: Array) -> int:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return int((edges[1::2] - edges[::2]).max(initial=0))
 
 
 def _support(body: Array, line: Array) -> Array:
@@ -107,7 +102,7 @@ def _follow(maps: Array, covered: Array | None, ray: complex, floor: Circle, rec
         rest = max(from_floor[-1], 0.0) if is_thick else short + STEP_PX
         onwards = np.exp(1j * np.angle(floor.centre - skeleton[-1])) * np.linspace(0, rest, 8)
         weakest = min(weakest, float(_support(shown, skeleton[-1] + onwards).min()) ** (1 if short else 0.5))
-    unsupported = max(_longest_run(support < 0.5) * STEP_PX, short) / RING_PX
+    unsupported = max(longest_run(support < 0.5) * STEP_PX, short) / RING_PX
     if short and not displaced:  # a broken end is round, and its middle is a half width back
         ends = np.abs(skeleton - skeleton[-1])
         halves = np.minimum(halves, np.maximum(ends + 0.6 * halves.max() * (ends < halves), halves * (ends >= halves)))

@@ -1,7 +1,9 @@
-"""Users' text files: recipes, rigs, tables and trained models."""
+"""Users' files: reading their text, hashing them, and writing one whole."""
 
+import hashlib
+import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -27,6 +29,23 @@ def open_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
 def read_text(path: Path) -> str:
     with open_text(path, MOST_TEXT_BYTES) as file:
         return file.read()
+
+
+def hash_files(paths: Iterable[Path], first: bytes = b"") -> str:
+    digest = hashlib.sha256(first)
+    for path in paths:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """Whole or not at all."""
+    with (draft := path.with_name(f".{path.name}.draft")).open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 def _in_lower_case(value: Any, path: Path) -> Any:

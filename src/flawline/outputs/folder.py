@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from flawline.inspections import INSPECTIONS
 from flawline.model.errors import InputError
+from flawline.model.files import write_durably
 from flawline.model.record import Record
 from flawline.outputs.tables import append_rows
 from flawline.sources.parts import RESULTS_FILE, RESULTS_HOME
@@ -113,12 +114,8 @@ class OutputFolder:
             raise InputError(f"The run in {self.path} had another recipe, rig or taught part, so it cannot be resumed.")
 
     def expect(self, parts: int) -> None:
-        draft = self.path / f".{RUN_FILE}"
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump({"format": RUN_FORMAT, "recipe_sha256": self._fingerprint, "parts": parts}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.path / RUN_FILE)
+        run = {"format": RUN_FORMAT, "recipe_sha256": self._fingerprint, "parts": parts}
+        write_durably(self.path / RUN_FILE, json.dumps(run).encode())
 
     def close(self) -> None:
         self._lock.release()

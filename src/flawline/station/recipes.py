@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import threading
 from functools import lru_cache
@@ -10,19 +9,10 @@ from pathlib import Path
 
 from flawline.casting.recipe import Zone
 from flawline.model.errors import InputError
-from flawline.model.files import read_text
+from flawline.model.files import read_text, write_durably
 from flawline.model.recipe import Recipe, toml_lines
 
 PAPER = "A station refuses method 'paper', which is known to pass defects."
-
-
-def write_durably(path: Path, content: bytes) -> None:
-    """Whole or not at all."""
-    with (draft := path.with_name(f".{path.name}.draft")).open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 class Recipes:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from flawline.casting.taught import load_examples
 from flawline.model.errors import InputError
+from flawline.model.files import hash_files
 from flawline.sources.frames import file_frames
 from flawline.sources.heights import is_table
 from flawline.sources.images import is_image
@@ -62,7 +63,7 @@ class Watcher:
         taken = {part.source for part in parts}
         self._strays = [each.name for each in listing(self._folder) if each not in taken and not _is_expected(each)]
         for known in (self._waiting, self._taken):
-            for gone in known.keys() - {part.source for part in parts}:
+            for gone in known.keys() - taken:
                 del known[gone]
         for part in parts:
             try:
@@ -101,7 +102,8 @@ class Watcher:
             return
         if settles < BROKEN_SETTLES and not _reads(files[-1]):
             return
-        if self._station.store.is_watched_as(signature, contents := _contents(part, files)):  # only touched, or moved
+        contents = hash_files(files, first=part.name.encode())
+        if self._station.store.is_watched_as(signature, contents):  # only touched, or moved
             del self._waiting[part.source]
             return
         with self._station.admitted():
@@ -136,14 +138,6 @@ class Watcher:
 
 def _is_expected(path: Path) -> bool:
     return path.name.lower().endswith((*NOTES, ".tmp", ".part")) or path.is_dir()
-
-
-def _contents(part: Part, files: list[Path]) -> str:
-    digest = hashlib.sha256(part.name.encode())
-    for path in files:
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
 
 
 def _reads(path: Path) -> bool:

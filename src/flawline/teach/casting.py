@@ -34,7 +34,7 @@ class Taught:
     examples: list[Example]
     left_out: dict[str, str]
     detection: list[tuple[str, int, int]]
-    """A size of void, how many of them rejected their part, and how many were put in."""
+    """A size of void, how many of them were found, and how many were put in."""
 
 
 def _look(part: Part, base: CastingRecipe, work: Work) -> tuple[Seen, CastingRecipe]:

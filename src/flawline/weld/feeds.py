@@ -1,6 +1,5 @@
 """Each kind of source as one feed of readings: a recording, a table of height profiles, or a live stream."""
 
-import hashlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
+from flawline.model.files import hash_files
 from flawline.sources.frames import Frame, array_frames, expected_frames, file_frames, read_ahead
 from flawline.sources.heights import is_table, read_heights
 from flawline.sources.odometry import Odometry, Pose, listen_for_odometry, read_odometry
@@ -37,11 +37,7 @@ class Feed:
 
     def sha256(self) -> str | None:
         """Of the files, for hashing every pixel of a video would take longer than measuring it."""
-        digest = hashlib.sha256()
-        for path in filter(Path.is_file, self.files):
-            with path.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-        return digest.hexdigest() if self.files else None
+        return hash_files(filter(Path.is_file, self.files)) if self.files else None
 
 
 def _recorded(frames: Iterable[Frame], pipeline: Pipeline, recipe: WeldRecipe, travel: Odometry) -> Iterator[Placed]:

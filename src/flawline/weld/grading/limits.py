@@ -7,7 +7,6 @@ from pydantic import Field
 from flawline.model.recipe import Settings
 
 Kind = Literal["excess_metal", "undercut", "misalignment", "toe_angle", "underfill"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 Level = Literal["B", "C", "D"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 THIN_MM = 3.0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.model.arrays import Array, longest_run
 from flawline.weld.candidates import curvature, fit_plate
 from flawline.weld.measure import points_in_space
 from flawline.weld.profile import Profile
@@ -37,10 +37,6 @@ class Section(NamedTuple):
     flank_unresolved: float
 
 
-def _longest_gap(seen: Array) -> int:
-    return int(np.diff(np.flatnonzero(np.concatenate([[True], seen, [True]]))).max()) - 1
-
-
 def _deepest(below: Array, weight: Array, span: int, noise: float) -> float:
     """The curve takes a narrow groove for noise, so the samples themselves count too, less their own noise."""
     trust = np.minimum(weight, 1) + 0.01
@@ -68,7 +64,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
     a, b, beside = round(-grid[0] / pitch), round((width - grid[0]) / pitch), math.ceil(UNDERCUT_MM / pitch)
     if b - a < 4 or a < beside + 2 or b > len(grid) - beside - 3:
         return None
-    if _longest_gap(shown[a : b + 1]) > max(HIDDEN_ON_BEAD[0] / pitch, HIDDEN_ON_BEAD[1]):
+    if longest_run(~shown[a : b + 1]) > max(HIDDEN_ON_BEAD[0] / pitch, HIDDEN_ON_BEAD[1]):
         return None
     bow = curvature(z, 0, len(z) - 1) * (np.arange(len(z)) - (a + b) / 2) ** 2  # of a pipe or a tank
     z, noisy = z - bow, noisy - bow
@@ -78,7 +74,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
     sides = []
     for toe, out, end in ((a, -1, max(a - beside - reach, 0)), (b, 1, min(b + beside + reach, len(z) - 1))):
         near = np.sort([toe - out * flank, toe + out * beside])
-        if _longest_gap(shown[near[0] : near[1] + 1]) > max(HIDDEN_AT_TOE[0] / pitch, HIDDEN_AT_TOE[1]):
+        if longest_run(~shown[near[0] : near[1] + 1]) > max(HIDDEN_AT_TOE[0] / pitch, HIDDEN_AT_TOE[1]):
             return None
         # In pixels, which the fit's tolerances are in.
         start = toe + out * min(beside, abs(end - toe) // 2)

@@ -8,8 +8,8 @@ from flawline.model.arrays import Array
 from flawline.weld.grading.limits import LEVELS, Kind, Level, Limit, limits_of
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Imperfection, Junction, Ungraded
+from flawline.weld.summary import MOST_LISTED
 
-MOST_LISTED = 2000
 BRIDGED = 4  # frames within the limit that do not end a stretch
 ANGLE_NOISE_DEG, MOST_KINK_DEG = 4.0, 15.0
 COARSEST_PITCH_MM = 1.2  # between samples across the weld: beyond it a narrow undercut slips through
