@@ -56,6 +56,18 @@ def test_a_watched_casting_waits_for_all_its_views(serve, sound, tmp_path):
     assert station.post("/api/inspections", files=files).json()["verdict"] == "review"
 
 
+def test_a_casting_that_may_lack_views_stays_in_review_when_run_again(serve, sound, tmp_path):
+    (wheel := tmp_path / "in" / "wheel").mkdir(parents=True)
+    for number, view in enumerate(sound.views[:5]):  # a full turn would show that it is whole
+        cv2.imwrite(wheel / f"{number}.png", view)
+    station = serve("casting", "--watch", wheel.parent, "--settle-s", 0.1)
+    until(lambda: parts(station))
+    assert parts(station) == [("wheel", "review")]
+    again = station.post(f"/api/inspections/{station.get('/api/inspections').json()[0]['id']}/rerun").json()
+    assert again["verdict"] == "review"
+    assert again["reasons"][0].startswith("Nothing shows that all its files were there.")
+
+
 @given(st.lists(st.tuples(st.sampled_from(["write", "finish", "wait"]), st.booleans(), st.booleans()), max_size=80))
 def test_pass_is_set_only_by_an_accept_for_the_latest_trigger_in_time(steps):
     now, started, accepted = [0], {}, set()

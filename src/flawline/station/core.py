@@ -29,6 +29,8 @@ from flawline.station.store import Store, Stored, Ticket
 
 REST_S = 5.0  # of not being ready after a write has failed
 NAME_FIELDS = ("serial", "lot", "recipe")
+MARKER = "done"
+UNSURE = f"Nothing shows that all its files were there. Set --views, or write a file named '{MARKER}' last."
 
 
 class Busy(Exception):
@@ -137,7 +139,8 @@ class Station:
         if stored.recipe is None or stored.record.inspection != self.inspection:
             raise InputError("This part never reached this station's inspection, so it cannot be run again.")
         ticket, inputs = stored.ticket._replace(rerun_of=stored.ticket.rerun_of or number), stored.inputs
-        task = ([self.data / each for each in inputs], ticket, self.data / stored.recipe, time.monotonic(), None)
+        doubt = UNSURE if UNSURE in stored.record.reasons else None  # the kept files are no more complete now
+        task = ([self.data / each for each in inputs], ticket, self.data / stored.recipe, time.monotonic(), doubt)
         return self._parts.submit(self._run, *task).result()
 
     def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path, began_s: float, doubt: str | None) -> int:

@@ -16,13 +16,11 @@ from flawline.sources.frames import file_frames
 from flawline.sources.heights import is_table
 from flawline.sources.images import is_image
 from flawline.sources.parts import GENERIC_FOLDERS, NOTES, Part, each_image, is_video, listing, printable
-from flawline.station.core import Busy, NotReady, Station, plain_name
+from flawline.station.core import MARKER, UNSURE, Busy, NotReady, Station, plain_name
 from flawline.station.store import Ticket
 
-MARKER = "done"
 UNSURE_SETTLES, BROKEN_SETTLES = 5, 30  # how much longer a part is given that may be unfinished, or plainly is
 MOST_TRIES = 3
-UNSURE = f"Nothing shows that all its files were there. Set --views, or write a file named '{MARKER}' last."
 
 
 class Watcher:
