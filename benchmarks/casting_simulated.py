@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 
 import flawline
-from flawline.simulate.turntable import simulate
+from flawline.casting.simulate.turntable import simulate
 
 VOIDS = 6
 

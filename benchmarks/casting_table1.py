@@ -17,10 +17,10 @@ from rich.table import Table
 
 from flawline.casting.paper.block import SHIPPED_BLOCK, Block, Outcome, classify, load_block
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.tracks import join
+from flawline.casting.teach.block import Labelled, fit_block, label_matches
+from flawline.casting.teach.sequences import labelled_sequences
+from flawline.casting.tracking.track import join
 from flawline.cli.terminal import working
-from flawline.teach.block import Labelled, fit_block, label_matches
-from flawline.teach.sequences import labelled_sequences
 
 STEPS = ("Track 2 views", "ICB-2", "Track 3 views", "ICB-3")
 PUBLISHED = ((190, 198, "51.0%"), (151, 94, "24.2%"), (137, 45, "11.6%"), (18, 17, "4.4%"))

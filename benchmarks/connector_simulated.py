@@ -15,8 +15,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import flawline
-from flawline.connector.curves import even_steps
-from flawline.simulate.lots import lot
+from flawline.connector.simulate.lots import lot
+from flawline.connector.tracing.curves import even_steps
 
 METHODS = {
     "default": {},

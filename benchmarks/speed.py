@@ -20,7 +20,9 @@ import psutil
 from timing import command, peak_of, seconds, station
 
 import flawline
-from flawline.simulate import laser, lots, turntable, weld
+from flawline.casting.simulate import turntable
+from flawline.connector.simulate import lots
+from flawline.weld.simulate import footage, laser
 
 
 def row(*cells: object) -> None:
@@ -64,7 +66,7 @@ def film(images: list, count: int, path: Path) -> Path:
 
 
 def welds(folder: Path) -> None:
-    run = weld.Run(seed=50, frames=60, sun=True)
+    run = footage.Run(seed=50, frames=60, sun=True)
     run.head.rig.save(folder / "rig.toml")
     images, plain = list(run.images()), "rig = 'rig.toml'\n"
     for method in ("default", "paper"):

@@ -18,7 +18,7 @@ import httpx
 from timing import free_port, memory_mb, seconds, station
 
 import flawline
-from flawline.simulate import lots
+from flawline.connector.simulate import lots
 
 PARTS, CLIENTS, KILLS = int(sys.argv[1]) if sys.argv[1:] else 5000, 8, 10
 

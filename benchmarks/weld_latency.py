@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from flawline.simulate import crawler, weld
+from flawline.weld.simulate import crawler, footage
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from peers import FLAWLINE, filming, free_port, program, rtsp_server, running
@@ -23,7 +23,7 @@ from peers import FLAWLINE, filming, free_port, program, rtsp_server, running
 CUTS, FRAMES_EACH = 5, 200
 
 if __name__ == "__main__":
-    frames = list((run := weld.Run(frames=40, sun=True)).images())
+    frames = list((run := footage.Run(frames=40, sun=True)).images())
     frames, port, latencies, stops = frames + frames[-2:0:-1], free_port(), [], []
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 import cv2
 import numpy as np
 
-from flawline.simulate.crawler import PROBE_MM, make_course, steer
+from flawline.weld.simulate.crawler import PROBE_MM, make_course, steer
 
 LENGTH_MM, SETTLED_MM = 1000, 200
 RUNS, WIDTH_PX = [*map(int, sys.argv[1:]), *(20, 640)[len(sys.argv) - 1 :]]

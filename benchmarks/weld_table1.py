@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import flawline
-from flawline.simulate.weld import Run
+from flawline.weld.simulate.footage import Run
 
 LOST_MM = 7.5
 METHODS = {

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings
 from peers import program
 
+from flawline.casting.simulate.turntable import simulate
 from flawline.cli import main
-from flawline.simulate.turntable import simulate
 
 LOCAL = ("file:", "data:", "blob:", "http://127.0.0.1:")
 

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import flawline
+from flawline.casting.simulate import turntable
 from flawline.cli import app
-from flawline.simulate import crawler, laser, lots, turntable, weld
+from flawline.connector.simulate import lots
+from flawline.weld.simulate import crawler, footage, laser
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,7 +29,7 @@ ONLY_PARSED = re.compile(r"rtsp:|camera:|flawline serve|train net")
 @pytest.fixture(scope="module")
 def files(tmp_path_factory, short, sound):
     """Everything that the examples name."""
-    folder, run = tmp_path_factory.mktemp("docs"), weld.Run(frames=20)
+    folder, run = tmp_path_factory.mktemp("docs"), footage.Run(frames=20)
     shutil.copy(run.save(folder).rename(folder / "run.mp4"), folder / "drive.mp4")
     crawler.mounted(run.head).save(folder / "mounted.toml")
     laser.save_board_pictures(laser.board_pictures(run.head, 0), folder / "board")

@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import flawline
-from flawline.casting.taught import load_examples
+from flawline.casting.comparison.examples import load_examples
 from flawline.outputs.folder import read_records
 from flawline.station.store import DATABASE, Search, Store
 

@@ -10,7 +10,7 @@ from dicoms import save_dicom
 from peers import FLAWLINE, running, until
 from pypdf import PdfReader
 
-from flawline.simulate import lots
+from flawline.connector.simulate import lots
 
 PARTS = 150
 

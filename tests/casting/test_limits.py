@@ -5,11 +5,11 @@ from dicoms import save_dicom
 
 import flawline
 from flawline.casting import CastingRecipe
-from flawline.casting.exposure import measure_exposure
-from flawline.casting.limits import apply_limits
+from flawline.casting.judging.limits import apply_limits
+from flawline.casting.judging.zones import Place
 from flawline.casting.pipeline import METHODS, decide, observe
+from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.record import Flaw, Sighting
-from flawline.casting.zones import Place
 from flawline.model.work import Work
 
 SQUARE = [[0, 0], [9, 0], [9, 9]]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from flawline.casting.exposure import measure_exposure
-from flawline.casting.flow import motion_by_flow
+from flawline.casting.motion.flow import motion_by_flow
 from flawline.casting.paper.control_points import motion_by_outlines
+from flawline.casting.quality.exposure import measure_exposure
+from flawline.casting.simulate.turntable import simulate
 from flawline.model.work import Work
-from flawline.simulate.turntable import simulate
 
 
 def misses(stage, sequence):

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flawline.casting.paths import evidence
-from flawline.casting.tracks import join
+from flawline.casting.tracking.linking import evidence
+from flawline.casting.tracking.track import join
 
 nodes = st.tuples(st.integers(0, 7), st.integers(0, 3))
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from flawline.casting import inspect
-from flawline.casting.exposure import Exposure
-from flawline.casting.net import find_by_net
+from flawline.casting.candidates.net import find_by_net
+from flawline.casting.quality.exposure import Exposure
 from flawline.casting.record import KINDS
-from flawline.simulate.scenes import random_scene
-from flawline.simulate.turntable import simulate
+from flawline.casting.simulate.scenes import random_scene
+from flawline.casting.simulate.turntable import simulate
 
 
 def test_a_flat_panel_of_16_bits_gives_the_same_flaws(short, voids_of):

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from flawline.connector import ConnectorRecipe
+from flawline.connector.simulate import lots
 from flawline.model.verdict import Verdict
 from flawline.report.pages import Entry, write_front_page
-from flawline.simulate import lots
 
 
 def test_a_folder_is_a_batch_and_the_gallery_has_the_worst_first(run, page):

@@ -11,9 +11,9 @@ import pytest
 
 from flawline.model.work import Work
 from flawline.report.weld import Pictures
-from flawline.simulate.laser import Head
-from flawline.simulate.weld import Run
 from flawline.weld import Tracker, WeldRecipe
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 
 
 def table(record, name):

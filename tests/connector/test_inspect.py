@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import flawline
 from flawline.connector import inspect
-from flawline.simulate.lots import sample
-from flawline.simulate.socket import FAULTS
+from flawline.connector.simulate.lots import sample
+from flawline.connector.simulate.socket import FAULTS
 
 
 @cache

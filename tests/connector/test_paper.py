@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flawline.connector import inspect
-from flawline.connector.curves import curvature, smooth
 from flawline.connector.paper.connectivity import connectivity, path_based, transition_table
 from flawline.connector.paper.grouping import ratio_contour, trapezoids
 from flawline.connector.paper.mpb import mpb, oriented_strengths
 from flawline.connector.paper.segments import straight_segments
-from flawline.simulate.lots import sample
+from flawline.connector.simulate.lots import sample
+from flawline.connector.tracing.curves import curvature, smooth
 
 
 def test_mpb_finds_a_boundary_of_texture_that_has_no_step_in_brightness():

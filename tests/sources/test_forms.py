@@ -18,11 +18,11 @@ from PIL import Image
 from pydicom.uid import RLELossless
 
 import flawline
-from flawline.simulate.laser import Head
-from flawline.simulate.lots import sample
-from flawline.simulate.weld import Run
+from flawline.connector.simulate.lots import sample
 from flawline.sources.parts import Part, each_image, find_parts
 from flawline.sources.views import read_views
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 
 
 def turned(path, image):

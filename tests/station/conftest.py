@@ -7,7 +7,7 @@ import httpx
 import pytest
 from peers import FLAWLINE, free_port, running
 
-from flawline.simulate.lots import sample
+from flawline.connector.simulate.lots import sample
 
 
 @pytest.fixture(scope="session")

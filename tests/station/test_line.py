@@ -15,9 +15,9 @@ from peers import filming, free_port, program, rtsp_server, running, until
 from pymodbus.client import ModbusTcpClient
 
 from flawline import Verdict
-from flawline.simulate.laser import Head
-from flawline.simulate.weld import Run
 from flawline.station.handshake import Error, Handshake, Status
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 
 
 def parts(station):

@@ -6,8 +6,8 @@ import warnings
 import cv2
 import numpy as np
 
-from flawline.simulate.laser import Head
 from flawline.weld import Tracker
+from flawline.weld.simulate.laser import Head
 
 
 def odd_frames(rng, height, width):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import flawline
-from flawline.simulate.laser import Head, board_pictures, save_board_pictures
-from flawline.simulate.weld import Run
 from flawline.weld import Rig
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head, board_pictures, save_board_pictures
 
 BOARD = ("--corners", "7x6", "--square-mm", 15)
 

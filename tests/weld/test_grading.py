@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import flawline
-from flawline.simulate.weld import Run
+from flawline.weld.simulate.footage import Run
 
 X = np.arange(-25, 25, 0.1)
 BEAD = np.maximum(1 - (X / 8) ** 2, 0)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import flawline
-from flawline.simulate.laser import Head
-from flawline.simulate.weld import Run
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 
 FRAMES = 12
 

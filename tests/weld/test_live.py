@@ -10,11 +10,11 @@ import pytest
 from peers import FLAWLINE, filming, free_port, program, rtsp_server, running, until
 
 import flawline
-from flawline.simulate import crawler
-from flawline.simulate.laser import Head
-from flawline.simulate.weld import Run
 from flawline.sources.address import without_secrets
 from flawline.sources.stream import Clock
+from flawline.weld.simulate import crawler
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 
 SIZE = (320, 240)
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flawline.simulate.laser import CAMERA_MM, Head
-from flawline.weld import columns as c
-from flawline.weld.candidates import find_candidates
-from flawline.weld.curves import _whittaker, fit_curve
-from flawline.weld.measure import optics, to_space
+from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.toes import find_candidates
+from flawline.weld.candidates.triangulation import optics, to_space
 from flawline.weld.paper.stripes import MOST_PAIRS, viterbi
-from flawline.weld.stripes import StripeFinder
+from flawline.weld.simulate.laser import CAMERA_MM, Head
+from flawline.weld.stripes.curves import _whittaker, fit_curve
+from flawline.weld.stripes.finder import StripeFinder
 
 seeds = st.integers(0, 10_000)
 

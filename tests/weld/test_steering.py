@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import flawline
-from flawline.simulate import crawler
-from flawline.simulate.laser import Head
-from flawline.simulate.weld import Run
+from flawline.weld.simulate import crawler
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 from flawline.weld.steering.pid import Pid
 from flawline.weld.steering.trail import Pose, Trail
 

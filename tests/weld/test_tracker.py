@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import flawline
-from flawline.simulate.laser import Head
-from flawline.simulate.weld import Run
 from flawline.weld import Tracker
+from flawline.weld.simulate.footage import Run
+from flawline.weld.simulate.laser import Head
 
 
 @pytest.fixture(scope="module")

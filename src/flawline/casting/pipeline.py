@@ -7,24 +7,24 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from flawline.casting.candidates import Candidates
-from flawline.casting.constellations import mend_motion
-from flawline.casting.exposure import Exposure, measure_exposure
-from flawline.casting.flow import motion_by_flow
-from flawline.casting.judge import doubts_about_views, judge
-from flawline.casting.measure import Seen, measure
-from flawline.casting.motion import Motion
-from flawline.casting.net import SHIPPED_NET, find_by_net, look_again, looks_negative
+from flawline.casting.candidates.candidate import Candidates
+from flawline.casting.candidates.net import SHIPPED_NET, find_by_net, look_again, looks_negative
+from flawline.casting.comparison.examples import Comparison, Example, load_examples
+from flawline.casting.judging.findings import doubts_about_views, judge
+from flawline.casting.judging.measure import Seen, measure
+from flawline.casting.judging.zones import locate, outline
+from flawline.casting.motion.candidate_shifts import mend_motion
+from flawline.casting.motion.flow import motion_by_flow
+from flawline.casting.motion.step import Motion
 from flawline.casting.paper.block import SHIPPED_BLOCK
 from flawline.casting.paper.control_points import motion_by_outlines
 from flawline.casting.paper.regions import find_regions
 from flawline.casting.paper.triplets import follow_triplets
-from flawline.casting.paths import follow_paths
+from flawline.casting.quality.exposure import Exposure, measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Stage
-from flawline.casting.taught import Comparison, Example, load_examples
-from flawline.casting.tracks import Followed, Node
-from flawline.casting.zones import locate, outline
+from flawline.casting.tracking.linking import follow_paths
+from flawline.casting.tracking.track import Followed, Node
 from flawline.model.arrays import Array
 from flawline.model.verdict import Verdict
 from flawline.model.words import numbered

@@ -104,7 +104,7 @@ class CastingRecipe(Limits, Recipe):
         if self.taught and self.method == "paper":
             raise InputError("Method 'paper' cannot use a taught part.")
         if self.taught:
-            from flawline.casting.taught import load_examples
+            from flawline.casting.comparison.examples import load_examples
 
             load_examples(self.taught)
         if self.review_score > self.reject_score:

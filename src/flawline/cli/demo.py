@@ -17,16 +17,18 @@ def demo(*, out: Path | None = None) -> None:
         out: Folder for the results; by default a new one under flawline-results.
     """
     from flawline.batch.part import Job
+    from flawline.casting.simulate import turntable
+    from flawline.connector.simulate import lots
     from flawline.outputs.folder import OWN_NAMES, check_unused, new_folder
     from flawline.report.plots import crawler_path
-    from flawline.simulate import crawler, lots, turntable, weld
     from flawline.sources.parts import Part
+    from flawline.weld.simulate import crawler, footage
 
     out = out or new_folder("demo")
     seam, wheel = out / "simulated-weld", out / "simulated-wheel"
     sockets = out / "simulated-sockets"
     check_unused(out, (*OWN_NAMES, seam.name, wheel.name, sockets.name, "steering.png"))
-    run = weld.Run(seed=1, junction="T", sun=True, dark=range(72, 75), undercut=range(8, 16))
+    run = footage.Run(seed=1, junction="T", sun=True, dark=range(72, 75), undercut=range(8, 16))
     say(f"Simulating a bead {run.width_mm:g} mm wide and {run.height_mm:g} mm high in sun, with an undercut and a T.")
     run.save(seam)
     say(f"Simulating a wheel with {VOIDS} voids, and {len(SOCKETS)} sockets. The truth is under {out}.")
@@ -37,7 +39,7 @@ def demo(*, out: Path | None = None) -> None:
         Job(
             "weld",
             Part((seam,)),
-            WeldRecipe(rig=seam / "rig.toml", speed_mm_s=weld.RATE * weld.STEP_MM, thickness_mm=12, level="C"),
+            WeldRecipe(rig=seam / "rig.toml", speed_mm_s=footage.RATE * footage.STEP_MM, thickness_mm=12, level="C"),
         ),
         Job("casting", Part((wheel / "views",)), CastingRecipe(mm_per_px=round(sequence.mm_per_px, 4))),
         *(Job("connector", Part((picture,)), ConnectorRecipe()) for picture in pictures),

@@ -23,8 +23,8 @@ def simulate_casting(
         voids: How many voids; 0 gives a sound wheel.
         views: How many views.
     """
+    from flawline.casting.simulate.turntable import simulate
     from flawline.outputs.folder import check_unused
-    from flawline.simulate.turntable import simulate
 
     check_unused(out, ("views", "truth.csv"))
     sequence = simulate(seed, voids, views)
@@ -58,8 +58,8 @@ def simulate_weld(
         single_line: A laser with one line, and not a cross.
     """
     from flawline.outputs.folder import check_unused
-    from flawline.simulate.laser import Head, board_pictures, save_board_pictures
-    from flawline.simulate.weld import Run
+    from flawline.weld.simulate.footage import Run
+    from flawline.weld.simulate.laser import Head, board_pictures, save_board_pictures
 
     check_unused(out, ("clip.mp4", "rig.toml", "truth.csv", "calibration"))
     head = Head(colour=colour, cross=not single_line)
@@ -87,8 +87,8 @@ def simulate_connector(
         defective: The share with a fault.
         design: Makes them all of one type, picked by this number; by default each is of its own.
     """
+    from flawline.connector.simulate import lots
     from flawline.outputs.folder import check_unused
-    from flawline.simulate import lots
 
     check_unused(out, ("images", "truth.json", "labels.csv"))
     lots.save(out, lots.lot(parts, wires, seed, defective, design))

@@ -26,9 +26,9 @@ def teach_casting(
         mm_per_px: Size of a pixel at the part.
         jobs: Cores to use; by default all.
     """
-    from flawline.casting.taught import save_examples
+    from flawline.casting.comparison.examples import save_examples
+    from flawline.casting.teach.part_type import teach
     from flawline.outputs.folder import check_new_file
-    from flawline.teach.casting import teach
 
     base, learnt = CastingRecipe.load(recipe, mm_per_px=mm_per_px), out.with_suffix(".npz")
     check_new_file(out)
@@ -60,8 +60,8 @@ def teach_connector(
         recipe: A recipe whose other settings are kept.
         jobs: Cores to use; by default all.
     """
+    from flawline.connector.teach.part_type import teach
     from flawline.outputs.folder import check_new_file
-    from flawline.teach.connector import teach
 
     check_new_file(out)
     with working(jobs) as work:

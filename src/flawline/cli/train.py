@@ -32,9 +32,9 @@ def train_block(
         recipe: The recipe that the block will be used with.
         jobs: Cores to use; by default all.
     """
+    from flawline.casting.teach.block import fit_block, label_matches, summarise
+    from flawline.casting.teach.sequences import labelled_sequences, simulated_sequences
     from flawline.outputs.folder import check_new_file
-    from flawline.teach.block import fit_block, label_matches, summarise
-    from flawline.teach.sequences import labelled_sequences, simulated_sequences
 
     if not folders and not simulated:
         raise InputError("Give folders of labelled sequences, or --simulated N.")
@@ -68,7 +68,8 @@ def train_net(
     from flawline.outputs.folder import check_new_file
 
     try:
-        from flawline.teach import candidate_net, wire_net
+        from flawline.casting.teach import candidate_net
+        from flawline.connector.teach import wire_net
     except ModuleNotFoundError as error:
         raise needs_extra("Training a net", "train") from error
 

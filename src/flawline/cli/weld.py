@@ -26,7 +26,7 @@ def _run_live(address: str, recipe: WeldRecipe, steer: str | None, speed: float 
     from flawline.batch.part import Job
     from flawline.outputs.robot import Terminal, sender
     from flawline.sources.parts import Part
-    from flawline.weld.live import Steering
+    from flawline.weld.inputs.live import Steering
     from flawline.weld.steering.pilot import Pilot
 
     with ExitStack() as stack:

@@ -6,17 +6,17 @@ from typing import Any
 import cv2
 import numpy as np
 
-from flawline.connector.judge import judge, why_unjudgeable
-from flawline.connector.measure import alignment, measure, overview, picture_quality
-from flawline.connector.net import SHIPPED_NET, trace_by_net
+from flawline.connector.judging.findings import judge, why_unjudgeable
+from flawline.connector.judging.measure import alignment, measure, overview, picture_quality
+from flawline.connector.locating.ring import Circle, find_ring
 from flawline.connector.paper.contours import trace_by_grouping
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import Ring
-from flawline.connector.ring import Circle, find_ring
-from flawline.connector.wires import Traced
+from flawline.connector.tracing.net import SHIPPED_NET, trace_by_net
+from flawline.connector.tracing.trace import Traced
 from flawline.model.arrays import Array
-from flawline.model.nets import shipped_hash
 from flawline.model.verdict import Verdict
+from flawline.vision.nets import shipped_hash
 
 METHODS: dict[str, Callable[[Array, Circle, ConnectorRecipe], Traced]] = {
     "default": trace_by_net,

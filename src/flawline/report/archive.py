@@ -6,12 +6,12 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from flawline.casting.limits import particulars
+from flawline.casting.judging.limits import particulars
 from flawline.casting.record import CastingRecord
 from flawline.model.errors import needs_extra
 from flawline.model.record import Record
 from flawline.report.pages import stored_file
-from flawline.weld.judge import past_limit
+from flawline.weld.grading.findings import past_limit
 from flawline.weld.record import WeldRecord
 
 TEMPLATE = Path(__file__).parent / "templates" / "archive.typ"

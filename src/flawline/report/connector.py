@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.connector.locating.ring import Circle
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
-from flawline.connector.ring import Circle
 from flawline.model.arrays import Array
 from flawline.model.work import Work
 from flawline.report.images import save_jpeg, to_bytes

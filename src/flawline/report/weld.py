@@ -13,12 +13,12 @@ from flawline.outputs.tables import append_rows
 from flawline.report.weld_overlay import OPENING_FRAMES as OPENING_FRAMES
 from flawline.report.weld_overlay import OverlayVideo
 from flawline.report.weld_surface import SurfaceRows
-from flawline.weld.profile import STRIPES
-from flawline.weld.reading import Reading, Weld
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import WeldRecord
 from flawline.weld.rig import Rig
-from flawline.weld.survey import Survey
+from flawline.weld.stripes.profile import STRIPES
+from flawline.weld.summaries.frame_log import Survey
+from flawline.weld.tracking.reading import Reading, Weld
 
 FLUSH_FRAMES = 20
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from flawline.model.arrays import Array
 from flawline.report.images import save_jpeg, to_bytes
-from flawline.weld.reading import Reading, Weld
+from flawline.weld.tracking.reading import Reading, Weld
 
 OPENING_FRAMES = 160
 EXCERPT_FRAMES, MOST_EXCERPTS = 20, 5  # of each kind: at doubling times, and where the weld is lost

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from flawline.model.arrays import Array
-from flawline.weld.measure import optics, points_in_space
-from flawline.weld.profile import STRIPES, Profile
-from flawline.weld.reading import Weld
+from flawline.weld.candidates.triangulation import optics, points_in_space
 from flawline.weld.record import Junction
 from flawline.weld.rig import Rig
+from flawline.weld.stripes.profile import STRIPES, Profile
+from flawline.weld.tracking.reading import Weld
 
 MOST_ROWS, COLUMNS = 600, 256
 

@@ -16,8 +16,8 @@ from flawline.sources.parts import Part
 from flawline.station.camera import Camera
 from flawline.station.core import Station
 from flawline.station.store import Stored
-from flawline.weld.reading import Reading
 from flawline.weld.tracker import Tracker
+from flawline.weld.tracking.reading import Reading
 
 
 def stored_view(data: Path, stored: Stored, view: int) -> Array:

@@ -9,10 +9,10 @@ from contextlib import ExitStack, suppress
 import uvicorn
 
 import flawline
+from flawline.connector.simulate import lots
 from flawline.model.errors import InputError
 from flawline.model.work import quieten_opencv
 from flawline.outputs.folder import lock_folder
-from flawline.simulate import lots, weld
 from flawline.station.camera import Camera
 from flawline.station.core import Station
 from flawline.station.mqtt import Publisher
@@ -21,6 +21,7 @@ from flawline.station.recipes import PAPER
 from flawline.station.settings import LEAST_TOKEN, StationSettings, is_loopback
 from flawline.station.watch import Watcher
 from flawline.station.web import make_app
+from flawline.weld.simulate import footage
 
 
 def _warm_up(inspection: str) -> None:
@@ -28,7 +29,7 @@ def _warm_up(inspection: str) -> None:
     if inspection == "connector":
         flawline.connector.inspect(lots.sample(0, 5, [])[0])
     elif inspection == "weld":
-        run = weld.Run(frames=10)
+        run = footage.Run(frames=10)
         flawline.weld.inspect(run.images(), rig=run.head.rig, thickness_mm=12, level="C")
 
 

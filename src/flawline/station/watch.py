@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from flawline.casting.taught import load_examples
+from flawline.casting.comparison.examples import load_examples
 from flawline.model.errors import InputError
 from flawline.model.files import hash_files
 from flawline.sources.frames import file_frames

@@ -10,10 +10,10 @@ from flawline.weld.rig import Rig
 if TYPE_CHECKING:
     from flawline.weld.api import inspect
     from flawline.weld.calibration.fit import calibrate
-    from flawline.weld.reading import Reading, Weld
     from flawline.weld.steering.guidance import Guidance
     from flawline.weld.steering.pilot import Pilot
     from flawline.weld.tracker import Tracker
+    from flawline.weld.tracking.reading import Reading, Weld
 
 __all__ = [
     "Guidance",
@@ -36,7 +36,7 @@ __getattr__ = lazily(
         "Guidance": "steering.guidance",
         "Pilot": "steering.pilot",
         "Tracker": "tracker",
-        "Reading": "reading",
-        "Weld": "reading",
+        "Reading": "tracking.reading",
+        "Weld": "tracking.reading",
     },
 )

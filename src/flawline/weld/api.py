@@ -16,18 +16,18 @@ from flawline.model.verdict import Verdict
 from flawline.model.work import Work, threads
 from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part, printable
-from flawline.weld.feeds import Feed, open_feed
+from flawline.weld.grading.findings import MOST_SAID, judge, judge_grades
 from flawline.weld.grading.stretches import Grader
-from flawline.weld.judge import MOST_SAID, judge, judge_grades
-from flawline.weld.live import Steering
-from flawline.weld.profile import STRIPES
-from flawline.weld.reading import Reading
+from flawline.weld.inputs.live import Steering
+from flawline.weld.inputs.source import Feed, open_feed
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Junction, Live, WeldRecord
 from flawline.weld.rig import Rig
-from flawline.weld.summary import MOST_LISTED, Tally
-from flawline.weld.survey import Survey
+from flawline.weld.stripes.profile import STRIPES
+from flawline.weld.summaries.frame_log import Survey
+from flawline.weld.summaries.statistics import MOST_LISTED, Tally
 from flawline.weld.tracker import RigLike, settle
+from flawline.weld.tracking.reading import Reading
 
 
 class WeldEvidence(Protocol):

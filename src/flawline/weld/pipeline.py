@@ -11,19 +11,19 @@ import numpy as np
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
 from flawline.sources.images import develop
-from flawline.weld import columns as c
-from flawline.weld import temporal
-from flawline.weld.candidates import find_candidates
-from flawline.weld.junctions import JunctionWatch
-from flawline.weld.measure import measure, optics, span, weigh_sizes
+from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.toes import find_candidates
+from flawline.weld.candidates.triangulation import measure, optics, span, weigh_sizes
 from flawline.weld.paper.stripes import EdgePairFinder
 from flawline.weld.paper.windows import sliding_windows
-from flawline.weld.profile import STRIPES, Profile
-from flawline.weld.reading import Reading, Weld
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Junction
 from flawline.weld.rig import Rig
-from flawline.weld.stripes import StripeFinder
+from flawline.weld.stripes.finder import StripeFinder
+from flawline.weld.stripes.profile import STRIPES, Profile
+from flawline.weld.tracking import temporal
+from flawline.weld.tracking.junctions import JunctionWatch
+from flawline.weld.tracking.reading import Reading, Weld
 
 NO_CANDIDATES, NOT_SEEN = np.zeros((0, c.COLUMNS)), np.zeros(0)
 NARROWEST = 2.5  # of a candidate, in stripe widths

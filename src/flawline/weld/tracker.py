@@ -8,9 +8,9 @@ from flawline.model.errors import InputError
 from flawline.model.recipe import Method, RecipeLike
 from flawline.sources.images import checked
 from flawline.weld.pipeline import Pipeline
-from flawline.weld.reading import Reading
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.rig import Rig
+from flawline.weld.tracking.reading import Reading
 
 RigLike = Rig | str | os.PathLike[str] | None
 

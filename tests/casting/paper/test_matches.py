@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from flawline.casting.candidates import Candidates
-from flawline.casting.motion import Step
+from flawline.casting.candidates.candidate import Candidates
+from flawline.casting.motion.step import Step
 from flawline.casting.paper.matches import correspond
 from flawline.casting.paper.regions import FEATURES
-from flawline.simulate.turntable import camera, project
+from flawline.casting.simulate.turntable import camera, project
 
 
 @pytest.mark.parametrize(("depth_mm", "flat_steps"), [(100, []), (0, [0, 1])])

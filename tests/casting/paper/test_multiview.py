@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flawline.casting.paper import multiview
-from flawline.simulate.turntable import camera, project
+from flawline.casting.simulate.turntable import camera, project
 
 seeds = st.integers(0, 10_000)
 

@@ -1,8 +1,8 @@
 import cv2
 import numpy as np
 
-from flawline.casting.exposure import measure_exposure
 from flawline.casting.paper.regions import FEATURES, crossing_line_profiles, find_regions, profile_features
+from flawline.casting.quality.exposure import measure_exposure
 
 
 def test_flaws_are_found_on_a_wall_and_on_an_edge():

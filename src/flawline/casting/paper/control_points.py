@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from flawline.casting.exposure import Exposure
-from flawline.casting.motion import Motion, Step, close_turn, sample
+from flawline.casting.motion.step import Motion, Step, close_turn, sample
+from flawline.casting.quality.exposure import Exposure
 from flawline.model.arrays import Array
 from flawline.model.work import Work
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from flawline.casting.candidates import Candidates
-from flawline.casting.channels import CLIPPED, noise_level
-from flawline.casting.exposure import Exposure
+from flawline.casting.candidates.candidate import Candidates
+from flawline.casting.candidates.channels import CLIPPED, noise_level
+from flawline.casting.quality.exposure import Exposure
 from flawline.model.arrays import Array
 
 SIGMA_PX, KERNEL_PX = 1.25, 11  # Fig. 2

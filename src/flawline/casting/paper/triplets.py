@@ -4,12 +4,12 @@ from itertools import compress
 
 import numpy as np
 
-from flawline.casting.candidates import Candidates
-from flawline.casting.motion import Motion, unknown_steps
+from flawline.casting.candidates.candidate import Candidates
+from flawline.casting.motion.step import Motion, unknown_steps
 from flawline.casting.paper.block import SHIPPED_BLOCK, Outcome, classify, load_block
 from flawline.casting.paper.matches import correspond
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.tracks import Followed, Track, count_nodes, join
+from flawline.casting.tracking.track import Followed, Track, count_nodes, join
 from flawline.model.words import counted, numbered
 
 

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from flawline.connector.curves import even_steps
+from flawline.connector.locating.ring import Circle, look_up, search_rings
 from flawline.connector.paper.connectivity import connectivity, path_based, transition_table
 from flawline.connector.paper.grouping import ratio_contour, trapezoids
 from flawline.connector.paper.mpb import mpb
 from flawline.connector.paper.segments import straight_segments
 from flawline.connector.recipe import ConnectorRecipe
-from flawline.connector.ring import Circle, look_up, search_rings
-from flawline.connector.wires import Trace, Traced
+from flawline.connector.tracing.curves import even_steps
+from flawline.connector.tracing.trace import Trace, Traced
 from flawline.model.arrays import Array
 
 SIDE, RING_PX = 356, 160.0  # the paper's thresholds are in px, so it works at one size

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from flawline.model.arrays import Array
-from flawline.model.kernels import kernel
+from flawline.vision.kernels import kernel
 
 ORIENTATIONS, BINS, TEXTONS = 8, 25, 64
 RADII = {"L": (3, 5, 10), "a": (5, 10, 20), "b": (5, 10, 20), "textons": (5, 10, 20)}

@@ -18,8 +18,8 @@ from flawline.sources.images import is_image
 from flawline.sources.parts import listing
 from flawline.weld.calibration.pictures import Picture, count_poses_once, find_board, find_stripes, pair_up
 from flawline.weld.calibration.planes import LEAST_POSES, fit_plane
-from flawline.weld.profile import STRIPES
 from flawline.weld.rig import Colour, Rig
+from flawline.weld.stripes.profile import STRIPES
 
 MOST_PICTURES = 400
 MOST_FOCAL_DOUBT = 0.02

@@ -15,11 +15,11 @@ from flawline.model.errors import InputError
 from flawline.sources.frames import file_frames
 from flawline.sources.images import to_grey
 from flawline.sources.parts import Part
-from flawline.weld.measure import optics, points_in_space, toes_in_space
-from flawline.weld.profile import STRIPES
-from flawline.weld.reading import Reading
+from flawline.weld.candidates.triangulation import optics, points_in_space, toes_in_space
 from flawline.weld.rig import Mount, Rig
+from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.tracker import Tracker
+from flawline.weld.tracking.reading import Reading
 
 MOST_FRAMES = 400
 LEAST_DRIVE_MM, MOST_WANDER = 20.0, 0.035  # sideways, as a share of the drive

@@ -11,7 +11,7 @@ from flawline.model.arrays import Array
 from flawline.model.errors import InputError
 from flawline.sources.images import checked, read_pages
 from flawline.weld.rig import Colour
-from flawline.weld.stripes import StripeFinder
+from flawline.weld.stripes.finder import StripeFinder
 
 SEARCH_PX = 1000  # the board is looked for at this size, and its corners placed at the full one
 LEAST_POINTS = 12

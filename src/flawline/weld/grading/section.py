@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from flawline.model.arrays import Array, longest_run
-from flawline.weld.candidates import curvature, fit_plate
-from flawline.weld.measure import points_in_space
-from flawline.weld.profile import Profile
+from flawline.weld.candidates.toes import curvature, fit_plate
+from flawline.weld.candidates.triangulation import points_in_space
+from flawline.weld.stripes.profile import Profile
 
 UNDERCUT_MM = 3.5  # how far outside a toe its undercut is looked for
 LEAST_PLATE_MM, PLATE_MM = 2.0, 16.0

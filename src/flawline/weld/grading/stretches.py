@@ -8,7 +8,7 @@ from flawline.model.arrays import Array
 from flawline.weld.grading.limits import LEVELS, Kind, Level, Limit, limits_of
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Imperfection, Junction, Ungraded
-from flawline.weld.summary import MOST_LISTED
+from flawline.weld.summaries.statistics import MOST_LISTED
 
 BRIDGED = 4  # frames within the limit that do not end a stretch
 ANGLE_NOISE_DEG, MOST_KINK_DEG = 4.0, 15.0

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from flawline.model.arrays import Array
-from flawline.model.kernels import kernel
-from flawline.weld.profile import Profile
+from flawline.vision.kernels import kernel
+from flawline.weld.stripes.profile import Profile
 
 CHANNELS = {"red": 0, "green": 1, "blue": 2}
 WIDEST_PAIR = 10 / 640  # Eq. 3's H_e, as a share of the longer side

@@ -10,15 +10,15 @@ import numpy as np
 from flawline.model.arrays import Array
 from flawline.model.errors import InputError
 from flawline.model.recipe import RecipeLike
-from flawline.weld.measure import optics, toes_in_space
-from flawline.weld.profile import STRIPES
-from flawline.weld.reading import Reading
+from flawline.weld.candidates.triangulation import optics, toes_in_space
 from flawline.weld.record import Junction
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.pid import Pid
 from flawline.weld.steering.stillness import Stillness
 from flawline.weld.steering.trail import Line, Pose, Reckoning, Trail
+from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.tracker import RigLike, settle
+from flawline.weld.tracking.reading import Reading
 
 FASTEST_MM_S = 500.0
 STALE_S = 0.2  # a frame this old, or this long unchanged, stops the robot

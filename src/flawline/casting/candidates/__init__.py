@@ -1,0 +1,1 @@
+"""Step A of the paper: the hypothetical flaws of each view."""

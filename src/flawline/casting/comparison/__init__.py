@@ -1,0 +1,1 @@
+"""A part beside the sound examples of a taught recipe."""

@@ -1,0 +1,1 @@
+"""Tracks are measured, placed in zones and held against the limits."""

@@ -1,0 +1,1 @@
+"""What the views can show: their noise, their grey range and their faults."""

@@ -1,0 +1,114 @@
+"""What can be said of a sequence before looking for flaws: its grey range, its field of view, its bad views."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from flawline.casting.candidates.channels import CLIPPED, blur, noise_level
+from flawline.model.arrays import Array
+
+THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this size, whatever the detector's
+SMALLEST_VIEW_PX = 32
+LEAST_USABLE = 0.02  # share of a view that is neither black nor white
+MOST_WHITE = 0.85  # of the field of view; air burns out on many rigs, but does not fill the view
+LEAST_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
+LEAST_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
+LEAST_GRAIN = 2.0  # likewise of the finest detail
+LEAST_CHANGE = 4.0  # between two poses, in units of the noise
+
+
+@dataclass(frozen=True)
+class Exposure:
+    black: float
+    white: float
+    thumbnails: list[Array]
+    """Each view made small, and scaled to 0..1."""
+    live: Array
+    """A thumbnail's mask: False on the dark surround of the detector's window."""
+    size: tuple[int, int]
+    """A view's width and height."""
+    faults: list[str | None]
+    """For each view, why it cannot be inspected, if it cannot."""
+    poses: int
+    """How many of the other views show the part anew."""
+
+    def scale(self, image: Array) -> Array:
+        """Black becomes 0 and white 1. For a negative, black is the greater of the two."""
+        return np.asarray((image - np.float32(self.black)) * np.float32(1 / (self.white - self.black)), np.float32)
+
+    def clipped_share(self) -> float:
+        """Of all the views' area, what is black or white."""
+        return float(np.mean([np.mean(np.abs(each - 0.5) >= 0.5 - CLIPPED) for each in self.thumbnails]))
+
+    @property
+    def zoom(self) -> Array:
+        """A view's pixels to one of a thumbnail, in x and y."""
+        return np.asarray(np.divide(self.size, self.live.shape[::-1]))
+
+
+def measure_exposure(views: list[Array], negative: bool) -> Exposure:
+    height, width = views[0].shape
+    factor = max(1, round(max(height, width) / THUMBNAIL_PX))
+    size = (max(width // factor, 1), max(height // factor, 1))
+    small: Array = np.array([cv2.resize(view.astype(np.float32), size, interpolation=cv2.INTER_AREA) for view in views])
+    black, white = (float(level) for level in np.percentile(small[:, ::2, ::2], [0.1, 99.9]))
+    if white == black:
+        white = black + max(1.0, abs(black))
+    if negative:
+        black, white = white, black
+    small -= black
+    small /= white - black
+    live = _live(small)
+    faults = ["too small" if min(height, width) < SMALLEST_VIEW_PX else _fault(each, live) for each in small]
+    poses = _count_poses([each for each, fault in zip(small, faults, strict=True) if not fault])
+    return Exposure(black, white, list(small), live, (width, height), faults, poses)
+
+
+def _live(thumbnails: Array) -> Array:
+    """All but the regions that touch a corner and stay dark while the rest of the picture changes."""
+    brightest = thumbnails.max(axis=0)
+    dark = (brightest < 0.25) & (brightest - thumbnails.min(axis=0) < 0.06)
+    _, labels = cv2.connectedComponents(dark.astype(np.uint8))
+    corners = labels[[0, 0, -1, -1], [0, -1, 0, -1]]
+    live = (~np.isin(labels, corners[corners > 0])).astype(np.uint8)
+    return cv2.morphologyEx(live, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8)) > 0  # without the housing's thin rings
+
+
+def _fault(thumbnail: Array, live: Array) -> str | None:
+    window = cv2.erode(live.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0  # its rim is structure of a kind
+    greys = thumbnail[window]
+    if np.count_nonzero((greys > CLIPPED) & (greys < 1 - CLIPPED)) < LEAST_USABLE * thumbnail.size:
+        return "saturated" if np.count_nonzero(greys > 0.5) > 0.25 * thumbnail.size else "blank"
+    if np.mean(greys >= 1 - CLIPPED) > MOST_WHITE:
+        return "saturated"
+    if blur(thumbnail, 1.0)[window].std() < LEAST_STRUCTURE * noise_level(thumbnail):
+        return "blank"
+    return "blurred" if _is_blurred(thumbnail) else None
+
+
+def _is_blurred(thumbnail: Array) -> bool:
+    """It has neither a sharp edge nor its noise. A smooth part lacks only the first, a clean detector the second."""
+    smooth = blur(thumbnail, 1.5)
+    steepest = [
+        np.percentile(
+            cv2.magnitude(*(cv2.Sobel(each, cv2.CV_32F, *order)[::2, ::2] for order in ((1, 0), (0, 1)))), 99.8
+        )
+        for each in (thumbnail, smooth)
+    ]
+    return bool(
+        steepest[0] < LEAST_SHARPNESS * steepest[1] and noise_level(thumbnail) < LEAST_GRAIN * noise_level(smooth)
+    )
+
+
+def _count_poses(thumbnails: list[Array]) -> int:
+    """How many views differ by more than noise and flicker from the last one counted."""
+    if not thumbnails:
+        return 0
+    poses, last = 1, thumbnails[0]
+    for thumbnail in thumbnails[1:]:
+        gain = float(np.vdot(thumbnail, last)) / max(float(np.vdot(last, last)), 1e-9)
+        change = np.percentile(np.abs(blur(thumbnail - gain * last, 1.0))[::2, ::2], 99.5)
+        if change > LEAST_CHANGE * noise_level(thumbnail):
+            poses, last = poses + 1, thumbnail
+    return poses

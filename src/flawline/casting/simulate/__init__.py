@@ -1,0 +1,1 @@
+"""Seeded radiographs with their truth."""

@@ -1,0 +1,1 @@
+"""Step C of the paper: candidates become tracks, one for each physical flaw."""

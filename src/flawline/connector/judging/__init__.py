@@ -1,0 +1,1 @@
+"""Traced wires are measured and held against the recipe."""

@@ -1,0 +1,1 @@
+"""Seeded pictures of sockets with their truth."""

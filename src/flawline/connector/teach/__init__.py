@@ -1,0 +1,1 @@
+"""Teaching a part type, and training the net."""

@@ -1,0 +1,1 @@
+"""Each wire is followed from the outer ring to the floor."""

@@ -1,0 +1,1 @@
+"""What several inspections use: compiled kernels, nets and their training, random fields."""

@@ -1,0 +1,317 @@
+"""The default candidate stage: sliding windows propose a weld, and a fit to each plate finds its toes.
+
+Places are in samples until a candidate is written out. A plate is (its level at sample 0, its slope).
+"""
+
+import math
+
+import numpy as np
+
+from flawline.model.arrays import Array
+from flawline.vision.kernels import kernel
+from flawline.weld.candidates import candidate as c
+
+LEAST_PLATE = 4  # samples
+SHORTEST_FIT = 14.0  # of a plate, in stripe widths, where there is that much of it
+BLUR = 1.0  # of a toe, in stripe widths
+MOST_TRIES = 4
+MOST_KINK = 0.4  # between the plates' slopes
+SURE, MOST_EVIDENCE = 6.0, 7.0
+
+
+@kernel
+def curvature(curve: Array, first: int, last: int) -> float:
+    """The x² term that a tank, a pipe or the lens gives both plates: the median over the stripe."""
+    lag = (last - first) // 16
+    if lag < 3:
+        return 0.0
+    terms = np.empty(29)
+    for k in range(29):  # an insertion sort: Numba's median is slow to compile
+        i = first + lag + k * (last - first - 2 * lag) // 28
+        term, slot = (curve[i - lag] - 2 * curve[i] + curve[i + lag]) / (2 * lag * lag), k
+        while slot and terms[slot - 1] > term:
+            terms[slot], slot = terms[slot - 1], slot - 1
+        terms[slot] = term
+    return float(terms[14]) if terms[10] * terms[18] > 0 else 0.0
+
+
+@kernel
+def _flank(sums: Array, low: int, high: int, at: float) -> tuple[float, float, float]:
+    """The line through samples low to high - 1, from running sums: its level at a place, its slope, its RMS."""
+    count, middle = high - low, (low + high - 1) / 2
+    mean = (sums[high, 0] - sums[low, 0]) / count
+    moment = (sums[high, 1] - sums[low, 1]) / count - middle * mean
+    slope = 12 * moment / (count * count - 1)
+    variance = (sums[high, 2] - sums[low, 2]) / count - mean * mean - slope * moment
+    return mean + slope * (at - middle), slope, math.sqrt(max(variance, 0.0))
+
+
+@kernel
+def propose(curve: Array, first: int, last: int, narrowest: float, least_px: float) -> Array:
+    """(n, 4) windows that stand off the plates on both sides: start, end, sign and score."""
+    sums = np.zeros((len(curve) + 1, 3))
+    for i in range(len(curve)):
+        sums[i + 1, 0], sums[i + 1, 1] = sums[i, 0] + curve[i], sums[i, 1] + i * curve[i]
+        sums[i + 1, 2] = sums[i, 2] + curve[i] * curve[i]
+    windows, count = np.empty((4 * len(curve), 4)), 0
+    width = max(int(narrowest), 5)
+    while width < last - first - 2 * LEAST_PLATE:
+        flank, margin = max(width // 2, LEAST_PLATE), max(width // 12, LEAST_PLATE)
+        for start in range(first + margin, last - width - margin + 2, max(width // 8, 2)):
+            end = start + width
+            low, high = max(start - flank, first), min(end + flank, last + 1)
+            inside = (sums[end, 0] - sums[start, 0]) / width
+            # Most windows lie on bare plate, and the flanks' means alone show it.
+            left, right = (sums[start, 0] - sums[low, 0]) / (start - low), (sums[high, 0] - sums[end, 0]) / (high - end)
+            if abs(inside - left - (right - left) * (end - low) / (end + high - start - low)) < least_px / 2:
+                continue
+            left, left_slope, left_rms = _flank(sums, low, start, start - 0.5)
+            right, right_slope, right_rms = _flank(sums, end, high, end - 0.5)
+            excess = inside - (left + right) / 2
+            # Bare plate beside a bead stands off that flank too, but does not arch.
+            quarter = width // 4
+            arch = (sums[end - quarter, 0] - sums[start + quarter, 0]) / (width - 2 * quarter) - inside
+            clear = min(abs(excess), 4 * arch * math.copysign(1.0, excess)) - left_rms - right_rms
+            clear -= abs(left_slope - right_slope) * width / 10
+            if clear > least_px and count < len(windows):
+                windows[count, 0], windows[count, 1] = start, end - 1
+                windows[count, 2], windows[count, 3] = math.copysign(1.0, excess), clear * math.sqrt(width)
+                count += 1
+        width = int(width * 1.25) + 1
+    return windows[:count]
+
+
+@kernel
+def fit_plate(raw: Array, weight: Array, curve: Array, near: int, far: int, noise: float) -> tuple[float, float, float]:
+    """A line that spatter and undercut do not move, and the share of the samples that lie on it."""
+    tolerance, span = 2.5 * noise + 0.1, far - near
+    least = level = slope = math.inf
+    for p in range(4):  # the best line through two of five places
+        for q in range(p + 1, 5):
+            i, j = near + (span * p + 2) // 4, near + (span * q + 2) // 4
+            trial = (curve[j] - curve[i]) / (j - i) if j != i else 0.0
+            cost = 0.0
+            for k in range(12):
+                at = near + (span * k + 5) // 11
+                cost += min(abs(curve[at] - curve[i] - trial * (at - i)), tolerance) * (1.5 - k / 11)
+            if cost < least:
+                least, level, slope = cost, curve[i] - trial * i, trial
+    on_line = seen = 0.0
+    for _ in range(2):
+        s0 = s1 = s2 = r0 = r1 = on_line = seen = 0.0
+        for i in range(min(near, far), max(near, far) + 1):
+            residual, x = raw[i] - level - slope * i, i - near
+            inside = max(1 - (residual / (1.5 * tolerance)) ** 2, 0.0)
+            w = weight[i] * inside * inside * (1 - 0.7 * x / span)
+            s0, s1, s2, r0, r1 = s0 + w, s1 + w * x, s2 + w * x * x, r0 + w * residual, r1 + w * x * residual
+            seen += weight[i] > 0
+            on_line += (weight[i] > 0) & (inside > 0.5)
+        if on_line < LEAST_PLATE - 1:
+            return level, slope, 0.0
+        turn = (s0 * r1 - s1 * r0) / (s0 * s2 - s1 * s1 + 1e-9)
+        level, slope = level + (r0 - turn * s1) / s0 - turn * near, slope + turn
+    return level, slope, on_line / seen
+
+
+@kernel
+def _hinge(rise: Array, weight: Array, high: float, blur: float) -> tuple[float, float]:
+    """Where a flank leaves level 0, up to `high`, and its slope there. A flank is straight or convex.
+
+    The stripe's own width rounds the corner over `blur` to each side, which would otherwise push the toe outwards.
+    """
+    best = place = steepness = before = after = previous = 0.0
+    pitch = max(high / 16, 0.5)
+    for trial in range(int(high / pitch) + 1):
+        at = trial * pitch
+        s2 = s3 = s4 = r1 = r2 = 0.0
+        for i in range(max(int(at - blur + 1), 0), len(rise)):
+            u, w = i - at, weight[i]
+            u = u if u > blur else (u + blur) ** 2 / (4 * blur)
+            s2, s3, s4 = s2 + w * u * u, s3 + w * u * u * u, s4 + w * u * u * u * u
+            r1, r2 = r1 + w * u * rise[i], r2 + w * u * u * rise[i]
+        bend = min((s2 * r2 - s3 * r1) / (1.02 * s2 * s4 - s3 * s3 + 1e-9), 0.0)
+        slope = (r1 - bend * s3) / (s2 + 1e-9)
+        gain = slope * r1 + bend * r2 if slope > 0 else 0.0
+        if gain > best:
+            best, place, steepness, before, after = gain, at, slope, previous, 0.0
+        elif abs(place - at + pitch) < 1e-6:
+            after = gain
+        previous = gain
+    if before > 0 and after > 0:
+        place += pitch * (after - before) / (2 * (2 * best - before - after) + 1e-12)
+    return (place, steepness) if best > 0 else (high, 0.0)
+
+
+@kernel
+def find_toe(
+    raw: Array,
+    weight: Array,
+    curve: Array,
+    inner: int,
+    outer: int,
+    end: int,
+    plate: tuple[float, float],
+    sign: float,
+    clear_px: float,
+    blur: float,
+) -> tuple[float, float, float]:
+    """Where the flank meets one plate's level, the flank's slope, and the weld's height above that plate.
+
+    The weld is thought to run from `inner` to `outer`, and the stripe ends at `end`, beyond `outer`.
+    """
+    out = 1 if end > inner else -1
+    level, slope = plate
+    crest, height = inner, 0.0
+    for i in range(inner, outer + out, out):
+        above = sign * (curve[i] - level - slope * i)
+        if above > height:
+            crest, height = i, above
+    # A deep groove's wall is not one curve, and its foot alone is far above the noise.
+    foot_px = min(0.3 * height, clear_px)
+    foot = crest
+    while foot != end and sign * (curve[foot] - level - slope * foot) > foot_px:
+        foot += out
+    if foot == crest:
+        return float(outer), 0.0, 0.0
+    top = foot - out
+    while top != crest:  # up the flank, as far as its first hump
+        above = sign * (curve[top] - level - slope * top)
+        if above > 3 * foot_px or (sign * (curve[top - out] - curve[top] + slope * out) < 0 and above > 1.5 * foot_px):
+            break
+        top -= out
+
+    span = abs(foot - top)
+    hidden = 0
+    for i in range(top, foot, out):
+        hidden += weight[i] == 0
+    if 3 * hidden > 2 * span and foot_px == clear_px:  # the wall is out of sight: the plate ends at the shoulder
+        while foot != end and weight[foot] == 0:
+            foot += out
+        return foot - out / 2, foot_px / span, height
+
+    if 2 * hidden > span and hidden > 4 * blur and foot_px < clear_px:  # the toe could be anywhere in the gap
+        return float(outer), 0.0, 0.0
+
+    start = foot + out * min(span // 2 + 3, abs(end - foot))
+    rise, trust = np.empty(abs(start - top) + 1), np.empty(abs(start - top) + 1)
+    for k in range(len(rise)):
+        i = start - out * k
+        trust[k] = weight[i] if weight[i] > 0 else 0.05
+        value = raw[i] if weight[i] > 0 and abs(raw[i] - curve[i]) < clear_px / 4 else curve[i]
+        rise[k] = sign * (value - level - slope * i)
+    place, steepness = _hinge(rise, trust, abs(start - foot) + 1.0, blur)
+    return start - out * place, steepness, height
+
+
+@kernel
+def _refine(
+    raw: Array,
+    weight: Array,
+    curve: Array,
+    ends: tuple[int, int],
+    window: tuple[float, float, float],
+    noise: float,
+    width: float,
+    step: int,
+) -> Array:
+    """A candidate's row from a window, still in samples; with no evidence if it has no plate on each side."""
+    row = np.zeros(c.COLUMNS)
+    row[c.EVIDENCE] = -math.inf
+    (first, last), (a, b, sign) = ends, window
+    clear_px, blur = max(10 * noise, 0.8 * width), BLUR * width / step
+    for attempt in range(4):
+        reach = int(max(0.9 * (b - a), SHORTEST_FIT * width / step))
+        left, right = int(a) - 1, int(b) + 2
+        if left - first < LEAST_PLATE - 1 or last - right < LEAST_PLATE - 1 or b - a < 3:
+            return row
+        left_level, left_slope, left_share = fit_plate(raw, weight, curve, left, max(left - reach, first), noise)
+        right_level, right_slope, right_share = fit_plate(raw, weight, curve, right, min(right + reach, last), noise)
+        plate = left_level, left_slope
+        new_a, a_flank, a_height = find_toe(raw, weight, curve, right - 2, left + 1, first, plate, sign, clear_px, blur)
+        plate = right_level, right_slope
+        new_b, b_flank, b_height = find_toe(raw, weight, curve, left + 1, right - 2, last, plate, sign, clear_px, blur)
+        moved, a, b = max(abs(new_a - a), abs(new_b - b)), new_a, new_b
+        if moved < 1 + 0.03 * (b - a) and attempt:
+            break
+    if b - a < 3 or a - first < 2 or last - b < 2 or min(a_flank, b_flank) <= 0:
+        return row
+
+    at_a, at_b = left_level + left_slope * a, right_level + right_slope * b
+    bulge = area = seen = 0.0
+    for i in range(int(a) + 1, int(b) + 1):
+        above = sign * (curve[i] - at_a - (at_b - at_a) * (i - a) / (b - a))
+        bulge, area, seen = max(bulge, above), area + above, seen + (weight[i] > 0)
+    row[c.A], row[c.B], row[c.A_ACROSS], row[c.B_ACROSS] = a, b, at_a, at_b
+    row[c.A_SLOPE], row[c.B_SLOPE], row[c.BULGE], row[c.AREA] = left_slope, right_slope, sign * bulge, area * step
+    row[c.A_VARIANCE] = (0.1 + (noise / a_flank) ** 2) * step * step / left_share**4 if left_share else 1e6
+    row[c.B_VARIANCE] = (0.1 + (noise / b_flank) ** 2) * step * step / right_share**4 if right_share else 1e6
+    least_px = max(3.0 * noise, 0.14 * width, 0.01 * (b - a) * step)
+    row[c.EVIDENCE] = min(
+        MOST_EVIDENCE,
+        6 * (area / (b - a) / least_px - 1),  # its mean height
+        25 * (min(left_share, right_share) - 0.35),
+        25 * (MOST_KINK - abs(left_slope - right_slope) / step),
+        60 * (min(a_height, b_height) / (bulge + 1e-9) - 0.08),  # a step has a flank on one side only
+        14 * (min(a_flank, b_flank) * (b - a) / (bulge + 1e-9) - 0.3),  # 4 for a parabola
+        40 * (seen / (b - a) - 0.1),
+    )
+    return row
+
+
+@kernel
+def find_candidates(
+    raw: Array,
+    weight: Array,
+    curve: Array,
+    step: int,
+    noise: float,
+    width: float,
+    narrowest_px: float,
+    before: tuple[float, float, float],
+) -> Array:
+    """(n, COLUMNS), in px. `before` is the toes and the bulge of the last frame's weld, which is tried first."""
+    first, last = 0, len(curve) - 1
+    while weight[first] == 0:
+        first += 1
+    while weight[last] == 0:
+        last -= 1
+    bow, middle, tilt = (
+        curvature(curve, first, last),
+        (first + last) / 2,
+        (curve[last] - curve[first]) / (last - first),
+    )
+    flat_raw, flat = np.empty(len(curve)), np.empty(len(curve))
+    for i in range(len(curve)):
+        trend = curve[first] + tilt * i + bow * (i - middle) ** 2
+        flat_raw[i], flat[i] = raw[i] - trend, curve[i] - trend
+
+    windows = propose(flat, first, last, narrowest_px / step, max(1.5 * noise, 0.07 * width))
+    rows, count = np.empty((c.MOST_CANDIDATES, c.COLUMNS)), 0
+    start, end, sign = (before[0] + 0.5) / step - 0.5, (before[1] + 0.5) / step - 0.5, math.copysign(1.0, before[2])
+    for attempt in range(before[2] == 0, 1 + (MOST_TRIES if len(windows) else 0)):
+        if attempt:
+            best = 0
+            for i in range(len(windows)):
+                best = i if windows[i, 3] > windows[best, 3] else best
+            start, end, sign = windows[best, 0], windows[best, 1], windows[best, 2]
+            if windows[best, 3] <= 0 or count == c.MOST_CANDIDATES:
+                break
+        row = _refine(flat_raw, weight, flat, (first, last), (start, end, sign), noise, width, step)
+        for i in range(len(windows)):  # a sure weld explains all that it covers, and a failure only its like
+            shared = min(windows[i, 1], end) - max(windows[i, 0], start)
+            alike = windows[i, 2] == sign and 2 * shared > max(windows[i, 1] - windows[i, 0], end - start)
+            covered = windows[i, 1] > row[c.A] - 2 and windows[i, 0] < row[c.B] + 2
+            wider = windows[i, 2] == sign and windows[i, 1] - windows[i, 0] > 1.6 * (row[c.B] - row[c.A])
+            if (alike and attempt) or (covered and row[c.EVIDENCE] >= SURE and (attempt or not wider)):
+                windows[i, 3] = 0
+        if row[c.EVIDENCE] < -3:
+            continue
+        for side in range(2):
+            at = row[c.A + side]
+            row[c.A_ACROSS + side] += curve[first] + tilt * at + bow * (at - middle) ** 2
+            row[c.A_SLOPE + side] = (row[c.A_SLOPE + side] + tilt + 2 * bow * (at - middle)) / step
+            row[c.A + side] = at * step + (step - 1) / 2
+        for field in range(c.COLUMNS):
+            rows[count, field] = row[field]
+        count += 1
+    return rows[:count]

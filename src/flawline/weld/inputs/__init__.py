@@ -1,0 +1,1 @@
+"""Recordings, scans and live streams, each as one source of frames."""

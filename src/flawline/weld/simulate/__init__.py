@@ -1,0 +1,1 @@
+"""Seeded laser footage with its truth, and a crawler to steer."""

@@ -1,0 +1,1 @@
+"""The paper's spatial model: from a frame to the centres of each laser stripe."""

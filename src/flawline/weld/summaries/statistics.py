@@ -1,0 +1,75 @@
+"""Readings are summed up as they pass, so that a long recording needs no more memory than a short one."""
+
+import math
+from collections import Counter
+
+from flawline.weld.record import Junction, Spread, Stretch, StripeSummary
+from flawline.weld.tracking.reading import Reading, Weld
+
+SIZES = ("width_mm", "height_mm", "depth_mm", "width_px")
+MOST_LISTED = 2000  # stretches, and junctions
+
+
+class StripeTally:
+    def __init__(self, name: str) -> None:
+        self.name, self.seen, self.states = name, 0, Counter[str]()
+        self.lost: list[Stretch] = []
+        self._sizes = {size: [0.0, math.inf, -math.inf] for size in SIZES}
+        self.longest_run = self._run = self._frames = self._lost_since = self._dark = 0
+
+    def add(self, weld: Weld, seen: bool) -> None:
+        self.seen += seen
+        self.states[weld.state] += 1
+        if weld.state == "measured":
+            self._run = 1 + self._run * (self._lost_since == self._frames)
+            self.longest_run = max(self.longest_run, self._run)
+            self.end_stretch()
+            self._lost_since = self._frames + 1
+            for size, tally in self._sizes.items():
+                if (value := getattr(weld, size)) is not None:
+                    tally[:] = tally[0] + value, min(tally[1], value), max(tally[2], value)
+        else:
+            self._dark += not seen
+        self._frames += 1
+
+    def end_stretch(self) -> None:
+        length = self._frames - self._lost_since
+        if length and len(self.lost) < MOST_LISTED:
+            first, last, dark = self._lost_since, self._frames - 1, 2 * self._dark > length
+            cause = {"cause": "no stripe" if dark else "no weld"}
+            self.lost.append(
+                Stretch.model_validate({"stripe": self.name, "first_frame": first, "last_frame": last} | cause)
+            )
+        self._lost_since, self._dark = self._frames, 0
+
+    def summary(self) -> StripeSummary:
+        measured = self.states["measured"]
+        sizes = {
+            size: Spread(mean=round(total / measured, 3), least=round(least, 3), most=round(most, 3))
+            for size, (total, least, most) in self._sizes.items()
+            if least <= most
+        }
+        return StripeSummary(
+            longest_run=self.longest_run,
+            seen=self.seen,
+            measured=measured,
+            predicted=self.states["predicted"],
+            sizes=sizes,
+        )
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.stripes = StripeTally("horizontal"), StripeTally("vertical")
+        self.junctions: list[Junction] = []
+
+    def add(self, reading: Reading) -> None:
+        for tally, weld, profile in zip(self.stripes, reading.welds, reading.profiles, strict=True):
+            tally.add(weld, profile is not None)
+        if reading.junction and len(self.junctions) < MOST_LISTED:
+            self.junctions.append(reading.junction)
+
+    def followed(self) -> StripeTally:
+        """The stripe across the weld being followed: the one that met the junctions, or else had a weld longest."""
+        met = Counter(junction.stripe for junction in self.junctions)
+        return max(self.stripes, key=lambda each: (met[each.name], each.states["measured"], each.seen))

@@ -1,0 +1,1 @@
+"""The paper's temporal model: from each frame's candidates to its reading."""

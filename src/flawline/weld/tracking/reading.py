@@ -1,0 +1,48 @@
+"""What the tracker says of one frame."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from flawline.weld.record import Junction
+from flawline.weld.stripes.profile import Profile
+
+State = Literal["measured", "predicted", "none"]
+
+
+class Weld(NamedTuple):
+    """The weld under one stripe. Toe A is the left or the upper one. The fields are the columns of frames.csv."""
+
+    stripe: str
+    state: State = "none"
+    toe_a_x_px: float | None = None
+    toe_a_y_px: float | None = None
+    toe_b_x_px: float | None = None
+    toe_b_y_px: float | None = None
+    width_mm: float | None = None
+    height_mm: float | None = None
+    depth_mm: float | None = None
+    offset_mm: float | None = None
+    width_px: float | None = None
+    bulge_px: float | None = None
+    offset_px: float | None = None
+    confidence: float | None = None
+
+
+@dataclass(slots=True)
+class Reading:
+    frame: int
+    time_s: float | None
+    horizontal: Weld
+    vertical: Weld
+    profiles: list[Profile | None]
+    """The horizontal and the vertical stripe, where they were seen."""
+    junction: Junction | None = None
+    """Set once for each junction, on the frame at which it has been passed."""
+    in_junction: bool = False
+    """The plate beside the weld stands up, as it does while a junction passes."""
+    distance_mm: float | None = None
+    """How far the robot has gone, if odometry or a stated speed says."""
+
+    @property
+    def welds(self) -> tuple[Weld, Weld]:
+        return self.horizontal, self.vertical
