@@ -8,7 +8,7 @@ from pathlib import Path
 import flawline
 from flawline.casting.comparison.examples import load_examples
 from flawline.outputs.folder import read_records
-from flawline.station.store import DATABASE, Search, Store
+from flawline.station.store.database import DATABASE, Search, Store
 
 STORED = Path(__file__).parent / "stored"
 

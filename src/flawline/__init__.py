@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from flawline.model.errors import InputError
-from flawline.model.lazy import lazily
-from flawline.model.verdict import Verdict
+from flawline.core.errors import InputError
+from flawline.core.lazy import lazily
+from flawline.core.verdict import Verdict
 
 if TYPE_CHECKING:
     from flawline import casting, connector, weld

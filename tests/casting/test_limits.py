@@ -10,7 +10,7 @@ from flawline.casting.judging.zones import Place
 from flawline.casting.pipeline import METHODS, decide, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.record import Flaw, Sighting
-from flawline.model.work import Work
+from flawline.vision.threads import Work
 
 SQUARE = [[0, 0], [9, 0], [9, 9]]
 

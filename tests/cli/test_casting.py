@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from flawline.casting import CastingRecord
-from flawline.model.labels import read_boxes
+from flawline.casting.labels import read_boxes
 from flawline.weld import WeldRecord
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from flawline.connector import ConnectorRecipe
 from flawline.connector.simulate import lots
-from flawline.model.verdict import Verdict
+from flawline.core.verdict import Verdict
 from flawline.report.pages import Entry, write_front_page
 
 

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from flawline.model.work import Work
 from flawline.report.weld import Pictures
+from flawline.vision.threads import Work
 from flawline.weld import Tracker, WeldRecipe
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head

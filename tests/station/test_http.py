@@ -6,7 +6,7 @@ import pytest
 from peers import until
 
 from flawline import InputError
-from flawline.station import store
+from flawline.station.store import database
 
 
 def test_an_answered_part_outlives_a_kill_and_runs_again_with_its_own_recipe(serve, sockets, tmp_path, run):
@@ -86,10 +86,10 @@ def test_it_does_not_start_unsafely(run, tmp_path):
 
 
 def test_the_schema_migrates_forward_and_a_later_one_is_refused(tmp_path, monkeypatch):
-    store.Store(tmp_path).try_watched("kept")
+    database.Store(tmp_path).try_watched("kept")
     with monkeypatch.context() as patch:
-        patch.setattr(store, "MIGRATIONS", [*store.MIGRATIONS, "ALTER TABLE watched ADD COLUMN note TEXT"])
-        assert store.Store(tmp_path).try_watched("kept") == 2
-    assert sqlite3.connect(tmp_path / store.DATABASE).execute("SELECT note FROM watched").fetchall() == [(None,)]
+        patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "ALTER TABLE watched ADD COLUMN note TEXT"])
+        assert database.Store(tmp_path).try_watched("kept") == 2
+    assert sqlite3.connect(tmp_path / database.DATABASE).execute("SELECT note FROM watched").fetchall() == [(None,)]
     with pytest.raises(InputError, match="later Flawline"):
-        store.Store(tmp_path)
+        database.Store(tmp_path)

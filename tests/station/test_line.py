@@ -15,7 +15,7 @@ from peers import filming, free_port, program, rtsp_server, running, until
 from pymodbus.client import ModbusTcpClient
 
 from flawline import Verdict
-from flawline.station.handshake import Error, Handshake, Status
+from flawline.station.links.handshake import Error, Handshake, Status
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
 

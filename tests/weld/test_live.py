@@ -10,8 +10,8 @@ import pytest
 from peers import FLAWLINE, filming, free_port, program, rtsp_server, running, until
 
 import flawline
-from flawline.sources.address import without_secrets
-from flawline.sources.stream import Clock
+from flawline.sources.live.address import without_secrets
+from flawline.sources.live.stream import Clock
 from flawline.weld.simulate import crawler
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head

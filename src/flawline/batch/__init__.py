@@ -1,0 +1,1 @@
+"""Many parts on many workers, with their records stored in order."""

@@ -8,15 +8,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from flawline.inspections import INSPECTIONS
-from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe
-from flawline.model.record import Record
-from flawline.model.verdict import Verdict
-from flawline.model.work import Work
+from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe
+from flawline.core.record import Record
+from flawline.core.verdict import Verdict
+from flawline.registry import INSPECTIONS
 from flawline.report.pages import pictures_for, write_part_page
-from flawline.sources.address import without_secrets
+from flawline.sources.live.address import without_secrets
 from flawline.sources.parts import Part, printable
+from flawline.vision.threads import Work
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from flawline.batch.part import Job, error_record, inspect_job, with_files, with_page
 from flawline.batch.workers import Workers, cluster, processes
-from flawline.model.errors import InputError
-from flawline.model.record import Record
-from flawline.model.work import Work
+from flawline.core.errors import InputError
+from flawline.core.record import Record
 from flawline.outputs.folder import OutputFolder
 from flawline.report.pages import Entry, write_front_page
 from flawline.sources.parts import Part
+from flawline.vision.threads import Work
 
 AHEAD = 8  # parts for each worker, so that one slow part does not leave the others idle
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flawline.batch.part import Job, inspect_job, with_page
-from flawline.model.errors import InputError, needs_extra
-from flawline.model.record import Record
-from flawline.model.work import quieten_opencv, threads
+from flawline.core.errors import InputError, needs_extra
+from flawline.core.record import Record
+from flawline.vision.threads import quieten_opencv, threads
 
 CONNECT_S = 10
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord
-from flawline.model.lazy import lazily
+from flawline.core.lazy import lazily
 
 if TYPE_CHECKING:
     from flawline.casting.api import inspect

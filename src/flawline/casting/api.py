@@ -7,13 +7,13 @@ import cv2
 from flawline.casting.pipeline import examine
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord
-from flawline.model.errors import InputError
-from flawline.model.evidence import Evidence
-from flawline.model.recipe import Method, RecipeLike
-from flawline.model.work import Work, threads
+from flawline.core.errors import InputError
+from flawline.core.evidence import Evidence
+from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part
 from flawline.sources.views import Views, read_views, views_from_arrays
+from flawline.vision.threads import Work, threads
 
 
 def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:

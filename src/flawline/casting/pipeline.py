@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
 from flawline.casting.candidates.net import SHIPPED_NET, find_by_net, look_again, looks_negative
 from flawline.casting.comparison.examples import Comparison, Example, load_examples
@@ -25,10 +26,9 @@ from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Stage
 from flawline.casting.tracking.linking import follow_paths
 from flawline.casting.tracking.track import Followed, Node
-from flawline.model.arrays import Array
-from flawline.model.verdict import Verdict
-from flawline.model.words import numbered
-from flawline.model.work import Work
+from flawline.core.verdict import Verdict
+from flawline.core.wording import numbered
+from flawline.vision.threads import Work
 
 
 @dataclass(frozen=True)

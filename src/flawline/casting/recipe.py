@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import Field, PositiveInt
 
 from flawline.casting.record import Kind
-from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe, Settings
+from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe
+from flawline.core.settings import Settings
 
 
 class Limits(Settings):

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from flawline.model.record import Frozen, Record
+from flawline.core.record import Frozen, Record
 
 Kind = Literal["pore", "cluster", "shrinkage", "crack", "notch", "inclusion"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from flawline import __version__
-from flawline.model.errors import InputError
-from flawline.model.verdict import STATUSES, Verdict
+from flawline.core.errors import InputError
+from flawline.core.verdict import STATUSES, Verdict
 
 INTERRUPTED = 130
 # Each has a module of its name, which loads only when it is called.

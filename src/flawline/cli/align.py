@@ -3,7 +3,7 @@ from pathlib import Path
 from flawline.cli.terminal import out, say
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
-from flawline.sources.address import is_live
+from flawline.sources.live.address import is_live
 
 WAYS = ("right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right")
 GOOD_CENTRING, GOOD_TILT_DEG = 0.15, 3.0
@@ -37,8 +37,8 @@ def align(source: str, /, *, recipe: Path | None = None) -> None:
 
     from flawline.connector.api import inspect
     from flawline.sources.frames import file_frames
+    from flawline.sources.live.stream import Stream
     from flawline.sources.parts import Part
-    from flawline.sources.stream import Stream
 
     chosen = ConnectorRecipe.load(recipe)
     if not is_live(source):

@@ -2,8 +2,8 @@ import re
 from pathlib import Path
 
 from flawline.cli.terminal import say, working
-from flawline.model.errors import InputError
-from flawline.model.words import counted
+from flawline.core.errors import InputError
+from flawline.core.wording import counted
 from flawline.weld.rig import Colour, Rig
 
 

@@ -17,7 +17,7 @@ def evaluate(results: Path, /, *, labels: Path | None = None, out: Path | None =
     from flawline.evaluate.labels import match_labels
     from flawline.evaluate.scores import outcomes, score_castings, score_connectors, score_welds
     from flawline.outputs.folder import check_unused, new_folder, read_records
-    from flawline.station.store import DATABASE, Store
+    from flawline.station.store.database import DATABASE, Store
 
     records = list(Store(results).records() if (results / DATABASE).is_file() else read_records(results))
     parts = match_labels(records, labels)

@@ -3,6 +3,6 @@ from typing import Literal
 
 def recipe(inspection: Literal["weld", "casting", "connector"], /) -> None:
     """Print a recipe with every setting at its default, to save and edit."""
-    from flawline.inspections import INSPECTIONS
+    from flawline.registry import INSPECTIONS
 
     print(INSPECTIONS[inspection].recipe().to_toml(), end="")

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from flawline.cli.terminal import say
-from flawline.model.errors import InputError
+from flawline.core.errors import InputError
 
 
 def report(results: Path, /, *, pdf: bool = False) -> None:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 from cyclopts import Parameter
 
 from flawline.cli.terminal import say, show_record, working
-from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe
-from flawline.model.verdict import exit_status
+from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe
+from flawline.core.verdict import exit_status
 
 if TYPE_CHECKING:
     from flawline.batch.part import Job
@@ -44,8 +44,8 @@ class Run:
 def run_jobs(jobs: "Sequence[Job]", run: Run, in_full: bool) -> int:
     """Inspect, store and show each part, and give the exit status."""
     from flawline.batch.run import fingerprint, run_batch
-    from flawline.inspections import INSPECTIONS
     from flawline.outputs.folder import OutputFolder, new_folder
+    from flawline.registry import INSPECTIONS
     from flawline.report.pages import Entry
 
     if run.resume and not run.out:
@@ -76,7 +76,7 @@ def chosen_recipe(kind: type[AnyRecipe], file: Path | None, options: Recipe | No
 
 def run_command(name: str, sources: Sequence[Path], run: Run, options: Recipe | None) -> int:
     from flawline.batch.part import Job
-    from flawline.inspections import INSPECTIONS
+    from flawline.registry import INSPECTIONS
 
     recipe = chosen_recipe(INSPECTIONS[name].recipe, run.recipe, options)
     parts = INSPECTIONS[name].parts(sources)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from flawline.cli.terminal import say
-from flawline.model.errors import needs_extra
+from flawline.core.errors import needs_extra
 from flawline.station.settings import StationSettings
 
 

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 from flawline.casting.recipe import CastingRecipe
 from flawline.cli.terminal import say, working
 from flawline.connector.recipe import ConnectorRecipe
-from flawline.model.words import counted
+from flawline.core.wording import counted
 
 
 def teach_casting(

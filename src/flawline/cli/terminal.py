@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from flawline.model.verdict import Verdict
-from flawline.model.work import Work, quieten_opencv, threads
-from flawline.sources.address import without_secrets
+from flawline.core.verdict import Verdict
+from flawline.sources.live.address import without_secrets
+from flawline.vision.threads import Work, quieten_opencv, threads
 
 if TYPE_CHECKING:
-    from flawline.model.record import Record
+    from flawline.core.record import Record
 
 COLOURS = {Verdict.REJECT: "red", Verdict.REVIEW: "yellow", Verdict.ERROR: "magenta"}
 

@@ -6,8 +6,8 @@ from cyclopts.validators import Number
 
 from flawline.casting.recipe import CastingRecipe
 from flawline.cli.terminal import say, working
-from flawline.model.errors import InputError, needs_extra
-from flawline.model.words import counted
+from flawline.core.errors import InputError, needs_extra
+from flawline.core.wording import counted
 
 Count = Annotated[int, Parameter(validator=Number(gte=0))]
 

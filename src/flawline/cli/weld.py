@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from flawline.cli import terminal
 from flawline.cli.run import SETTINGS, Run, chosen_recipe, run_command, run_jobs
-from flawline.model.errors import InputError
-from flawline.sources.address import is_live
+from flawline.core.errors import InputError
+from flawline.sources.live.address import is_live
 from flawline.weld.grading.limits import Limit
 from flawline.weld.recipe import WeldRecipe
 
@@ -24,10 +24,10 @@ class Options(WeldRecipe):
 
 def _run_live(address: str, recipe: WeldRecipe, steer: str | None, speed: float | None, run: Run) -> int:
     from flawline.batch.part import Job
-    from flawline.outputs.robot import Terminal, sender
     from flawline.sources.parts import Part
     from flawline.weld.inputs.live import Steering
     from flawline.weld.steering.pilot import Pilot
+    from flawline.weld.steering.robot import Terminal, sender
 
     with ExitStack() as stack:
         steering = None

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
-from flawline.model.lazy import lazily
+from flawline.core.lazy import lazily
 
 if TYPE_CHECKING:
     from flawline.connector.api import inspect

@@ -6,17 +6,17 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from flawline.arrays import Array
 from flawline.connector.pipeline import examine
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.evidence import Evidence
-from flawline.model.recipe import Method, RecipeLike
-from flawline.model.work import Work
+from flawline.core.errors import InputError
+from flawline.core.evidence import Evidence
+from flawline.core.recipe import Method, RecipeLike
+from flawline.sources.files.images import checked, develop, read_pages, technique_of
 from flawline.sources.frames import PathLike
-from flawline.sources.images import checked, develop, read_pages, technique_of
 from flawline.sources.parts import Part
+from flawline.vision.threads import Work
 
 Show = Callable[[Array, dict[str, Array]], None]
 

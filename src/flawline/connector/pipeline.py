@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.connector.judging.findings import judge, why_unjudgeable
 from flawline.connector.judging.measure import alignment, measure, overview, picture_quality
 from flawline.connector.locating.ring import Circle, find_ring
@@ -14,8 +15,7 @@ from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import Ring
 from flawline.connector.tracing.net import SHIPPED_NET, trace_by_net
 from flawline.connector.tracing.trace import Traced
-from flawline.model.arrays import Array
-from flawline.model.verdict import Verdict
+from flawline.core.verdict import Verdict
 from flawline.vision.nets import shipped_hash
 
 METHODS: dict[str, Callable[[Array, Circle, ConnectorRecipe], Traced]] = {

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe
+from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe
 
 Range = tuple[float, float]
 TAUGHT = "Least and most for a sound wire's {}; outside them gives review. `flawline teach` sets it."

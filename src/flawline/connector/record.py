@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from flawline.model.record import Frozen, Record
+from flawline.core.record import Frozen, Record
 
 State = Literal["intact", "broken", "displaced"]
 Defect = Literal["wire_lacking", "wire_broken", "wire_extra", "wire_displaced"]

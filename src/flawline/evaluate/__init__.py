@@ -1,0 +1,1 @@
+"""Records against a user's labels."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 LOGIT_90 = math.log(9)
 ONE_SIDED_95 = 2.7055 / 2  # of log likelihood: half of chi-squared with one degree of freedom, at 0.9

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from flawline.model.errors import InputError
-from flawline.model.record import Record
-from flawline.model.tables import Row, read_rows
+from flawline.core.errors import InputError
+from flawline.core.record import Record
 from flawline.sources.parts import Part
+from flawline.sources.tables.rows import Row, read_rows
 
 GOOD, BAD = ("accept", "good", "ok", "sound", "pass"), ("reject", "bad", "nok", "defective", "fail")
 TRUTH_COLUMNS = {"casting": ("view",), "weld": ("frame",)}

@@ -7,13 +7,13 @@ from statistics import mean, median
 
 import numpy as np
 
+from flawline.casting.labels import box_of
 from flawline.casting.record import CastingRecord
 from flawline.connector.record import ConnectorRecord
+from flawline.core.verdict import Verdict
 from flawline.evaluate.detection import Detection, fit_detection
 from flawline.evaluate.labels import Labelled
-from flawline.model.labels import box_of
-from flawline.model.tables import read_rows
-from flawline.model.verdict import Verdict
+from flawline.sources.tables.rows import read_rows
 
 Figures = dict[str, float]
 ERRORS = (

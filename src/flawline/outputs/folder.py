@@ -13,11 +13,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from flawline.inspections import INSPECTIONS
-from flawline.model.errors import InputError
-from flawline.model.files import write_durably
-from flawline.model.record import Record
+from flawline.core.errors import InputError
+from flawline.core.record import Record
+from flawline.outputs.durable import write_durably
 from flawline.outputs.tables import append_rows
+from flawline.registry import INSPECTIONS
 from flawline.sources.parts import RESULTS_FILE, RESULTS_HOME
 
 RUN_FILE, TABLE_FILE = "run.json", "results.csv"

@@ -1,0 +1,1 @@
+"""Pages, pictures and the PDF, from records and their findings."""

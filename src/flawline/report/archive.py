@@ -8,8 +8,8 @@ from typing import Any
 
 from flawline.casting.judging.limits import particulars
 from flawline.casting.record import CastingRecord
-from flawline.model.errors import needs_extra
-from flawline.model.record import Record
+from flawline.core.errors import needs_extra
+from flawline.core.record import Record
 from flawline.report.pages import stored_file
 from flawline.weld.grading.findings import past_limit
 from flawline.weld.record import WeldRecord

@@ -5,13 +5,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord, Flaw, Sighting
-from flawline.model.arrays import Array
-from flawline.model.work import Work
 from flawline.outputs.tables import append_rows
 from flawline.report.images import save_jpeg, to_bytes
 from flawline.sources.views import Views
+from flawline.vision.threads import Work
 
 CROPS = 6  # a flaw
 TILE_PX, GAP_PX = 120, 4

@@ -5,12 +5,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.connector.locating.ring import Circle
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
-from flawline.model.arrays import Array
-from flawline.model.work import Work
 from flawline.report.images import save_jpeg, to_bytes
+from flawline.vision.threads import Work
 
 SIDE, RING_PX, THUMBNAIL_PX = 480, 195.0, 240
 COLOURS = {"intact": (70, 255, 110), "broken": (255, 60, 50), "displaced": (255, 80, 255)}

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 
 def to_bytes(image: Array, black: float, white: float) -> Array:

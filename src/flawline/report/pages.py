@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, Protocol
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from flawline.model.recipe import Recipe
-from flawline.model.record import Record
-from flawline.model.verdict import Verdict
-from flawline.model.words import counted, numbered
-from flawline.model.work import Work
+from flawline.core.recipe import Recipe
+from flawline.core.record import Record
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted, numbered
 from flawline.outputs.folder import read_records
+from flawline.vision.threads import Work
 
 
 class Pictures(Protocol):

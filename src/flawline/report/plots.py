@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.report.weld_surface import Surface
 from flawline.weld.record import Junction, Span, Stretch, WeldRecord
 

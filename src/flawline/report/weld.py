@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 from threading import Thread
 
-from flawline.model.arrays import Array
-from flawline.model.work import Work
+from flawline.arrays import Array
 from flawline.outputs.tables import append_rows
 from flawline.report.weld_overlay import OPENING_FRAMES as OPENING_FRAMES
 from flawline.report.weld_overlay import OverlayVideo
 from flawline.report.weld_surface import SurfaceRows
+from flawline.vision.threads import Work
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import WeldRecord
 from flawline.weld.rig import Rig

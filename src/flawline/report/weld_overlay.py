@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.report.images import save_jpeg, to_bytes
 from flawline.weld.tracking.reading import Reading, Weld
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.polynomial import polynomial
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.candidates.triangulation import optics, points_in_space
 from flawline.weld.record import Junction
 from flawline.weld.rig import Rig

@@ -1,0 +1,1 @@
+"""Files, streams, cameras and tables become frames and profiles."""

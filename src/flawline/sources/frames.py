@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.sources.address import is_live
-from flawline.sources.images import checked, is_image, read_pages
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.sources.files.images import checked, is_image, read_pages
+from flawline.sources.live.address import is_live
 from flawline.sources.parts import Part, find_parts, is_video
 
 AHEAD = 8
@@ -34,7 +34,7 @@ def file_frames(paths: Iterable[Path], grey: bool = False, jobs: int = 1) -> Ite
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         if is_video(path):
-            from flawline.sources.video import decode  # PyAV is slow to import
+            from flawline.sources.files.video import decode  # PyAV is slow to import
 
             for index, (image, time_s) in enumerate(decode(path, grey, jobs)):
                 yield Frame(image[..., None] if grey else image, f"{path}, frame {index}", time_s)
@@ -58,7 +58,7 @@ def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 def expected_frames(paths: list[Path]) -> int:
     if len(paths) == 1 and is_video(paths[0]):
-        from flawline.sources.video import frame_count
+        from flawline.sources.files.video import frame_count
 
         return frame_count(paths[0])
     return len(paths)

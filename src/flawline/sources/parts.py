@@ -11,9 +11,9 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from flawline.model.errors import InputError
-from flawline.sources.address import without_secrets
-from flawline.sources.images import in_series_order, is_dicom, is_image, page_count
+from flawline.core.errors import InputError
+from flawline.sources.files.images import in_series_order, is_dicom, is_image, page_count
+from flawline.sources.live.address import without_secrets
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts"})
 NOTES = (

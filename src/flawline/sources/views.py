@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.recipe import Bayer
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.core.recipe import Bayer
+from flawline.sources.files.images import check_size, develop, technique_of, to_grey
+from flawline.sources.files.technique import Technique
 from flawline.sources.frames import Frame, array_frames, file_frames
-from flawline.sources.images import check_size, develop, technique_of, to_grey
 from flawline.sources.parts import Part, printable
-from flawline.sources.technique import Technique
 
 MOST_VIEWS = 3000
 

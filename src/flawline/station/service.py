@@ -10,17 +10,17 @@ import uvicorn
 
 import flawline
 from flawline.connector.simulate import lots
-from flawline.model.errors import InputError
-from flawline.model.work import quieten_opencv
+from flawline.core.errors import InputError
 from flawline.outputs.folder import lock_folder
-from flawline.station.camera import Camera
-from flawline.station.core import Station
-from flawline.station.mqtt import Publisher
-from flawline.station.plc import Plc
-from flawline.station.recipes import PAPER
+from flawline.station.inputs.camera import Camera
+from flawline.station.inputs.watch import Watcher
+from flawline.station.links.mqtt import Publisher
+from flawline.station.links.plc import Plc
 from flawline.station.settings import LEAST_TOKEN, StationSettings, is_loopback
-from flawline.station.watch import Watcher
-from flawline.station.web import make_app
+from flawline.station.station import Station
+from flawline.station.store.recipes import PAPER
+from flawline.station.web.app import make_app
+from flawline.vision.threads import quieten_opencv
 from flawline.weld.simulate import footage
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from flawline.model.recipe import Method, Settings
+from flawline.core.recipe import Method
+from flawline.core.settings import Settings
 
 LEAST_TOKEN = 16  # characters
 

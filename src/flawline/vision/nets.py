@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 _loaded = threading.local()  # a cv2 net keeps state between calls, so each thread has its own
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

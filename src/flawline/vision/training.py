@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from flawline.model.work import Work
+from flawline.vision.threads import Work
 
 BATCH = 16
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from flawline.model.lazy import lazily
+from flawline.core.lazy import lazily
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Junction, WeldRecord
 from flawline.weld.rig import Rig

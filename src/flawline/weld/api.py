@@ -9,13 +9,13 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.recipe import Method, RecipeLike
-from flawline.model.verdict import Verdict
-from flawline.model.work import Work, threads
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.core.recipe import Method, RecipeLike
+from flawline.core.verdict import Verdict
 from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part, printable
+from flawline.vision.threads import Work, threads
 from flawline.weld.grading.findings import MOST_SAID, judge, judge_grades
 from flawline.weld.grading.stretches import Grader
 from flawline.weld.inputs.live import Steering

@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.sources.images import develop
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.sources.files.images import develop
 from flawline.weld.candidates import candidate as c
 from flawline.weld.candidates.toes import find_candidates
 from flawline.weld.candidates.triangulation import measure, optics, span, weigh_sizes

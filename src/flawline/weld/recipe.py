@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from flawline.model.errors import InputError
-from flawline.model.recipe import Recipe
+from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe
 from flawline.weld.grading.limits import Level, Limit, limits_of
 from flawline.weld.rig import Colour, Rig
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from flawline.model.record import Frozen, Record
+from flawline.core.record import Frozen, Record
 from flawline.weld.grading.limits import Kind, Level
 
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
-from flawline.model.errors import InputError
-from flawline.model.files import read_toml
-from flawline.model.recipe import Settings
+from flawline.core.errors import InputError
+from flawline.core.settings import Settings, read_toml
 
 if TYPE_CHECKING:
-    from flawline.model.arrays import Array
+    from flawline.arrays import Array
 
 Colour = Literal["red", "green", "blue", "mono"]
 Stripe = Literal["horizontal", "vertical"]

@@ -3,10 +3,10 @@
 import math
 import os
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.recipe import Method, RecipeLike
-from flawline.sources.images import checked
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.core.recipe import Method, RecipeLike
+from flawline.sources.files.images import checked
 from flawline.weld.pipeline import Pipeline
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.rig import Rig

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.record import KINDS
-from flawline.model.arrays import Array
 
 
 @dataclass(frozen=True)

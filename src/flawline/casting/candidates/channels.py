@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 CURVATURE_SIGMAS = (1.0, 2.0, 4.0)
 CHANNELS = 3 + 2 * len(CURVATURE_SIGMAS)

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
 from flawline.casting.candidates.channels import blur, net_input, noise_level
 from flawline.casting.quality.exposure import Exposure
-from flawline.model.arrays import Array
 from flawline.vision.nets import forward
 
 SHIPPED_NET = Path(__file__).parents[1] / "models" / "candidates.onnx"

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, distances
 from flawline.casting.candidates.channels import noise_level
 from flawline.casting.judging.measure import Seen, look_at
@@ -16,9 +17,8 @@ from flawline.casting.motion.flow import Alignment, textures_of
 from flawline.casting.motion.poses import Poses, count_unlike
 from flawline.casting.motion.step import apply_homography
 from flawline.casting.tracking.track import Node
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.words import counted, numbered
+from flawline.core.errors import InputError
+from flawline.core.wording import counted, numbered
 
 TAUGHT_FORMAT = 1
 TRIED_VIEWS = 3  # of each example, for a wheel's spokes look alike and its lettering is on one

@@ -7,8 +7,8 @@ from flawline.casting.judging.zones import Place
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Flaw
-from flawline.model.verdict import Verdict
-from flawline.model.words import counted, numbered
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted, numbered
 
 MOST_LISTED = 20
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from flawline.casting.judging.zones import Place
 from flawline.casting.recipe import CastingRecipe, Limits
 from flawline.casting.record import Flaw
-from flawline.model.words import numbered
+from flawline.core.wording import numbered
 
 OUTSIDE = ""  # the name of all that is in no zone
 

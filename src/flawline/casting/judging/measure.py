@@ -6,13 +6,13 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
 from flawline.casting.candidates.channels import blur, noise_level
 from flawline.casting.motion.step import Motion
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.record import Flaw, Sighting
 from flawline.casting.tracking.track import Track
-from flawline.model.arrays import Array
 
 MEASURED_SIGHTINGS = 5
 PATCH = 33  # samples across twice a flaw's box

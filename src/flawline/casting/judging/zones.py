@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.judging.measure import Seen
 from flawline.casting.motion.flow import textures_of
 from flawline.casting.motion.poses import Poses
@@ -13,9 +14,8 @@ from flawline.casting.motion.step import apply_homography
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import Zone
 from flawline.casting.record import Flaw, Sighting
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.sources.images import checked, read_pages, to_grey
+from flawline.core.errors import InputError
+from flawline.sources.files.images import checked, read_pages, to_grey
 
 DRIFT = 0.004  # of a view's longer side, at each step
 DRIFT_OUT_OF_VIEW = 0.12  # of the distance gone where no view shows the way

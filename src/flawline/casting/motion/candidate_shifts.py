@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, distances
 from flawline.casting.motion.step import Motion, Step
-from flawline.model.arrays import Array
 
 FIRM_LOGIT = 0.5
 MOST_USED = 10  # candidates a view

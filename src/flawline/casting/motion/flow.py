@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.channels import blur, noise_level
 from flawline.casting.motion.step import Motion, Step, apply_homography, close_turn
 from flawline.casting.quality.exposure import Exposure
-from flawline.model.arrays import Array
-from flawline.model.work import Work
+from flawline.vision.threads import Work
 
 GOOD_MATCH = 0.85  # correlation of two aligned views above which no other start is tried
 LEAST_MATCH = 0.5  # below this the motion is unknown

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.motion.flow import Alignment, Texture, refine, textures_of
-from flawline.model.arrays import Array
 
 SAME_POSE = 0.6  # correlation of two aligned views
 GLANCE_PX, REPEAT = 32, 0.998

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 
 def euclidean(points: Array) -> Array:

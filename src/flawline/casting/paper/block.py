@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, FiniteFloat, ValidationError, field_validator
 
+from flawline.arrays import Array
 from flawline.casting.paper.matches import MATCH_FEATURES
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.files import read_text
-from flawline.model.record import Frozen
+from flawline.core.errors import InputError
+from flawline.core.record import Frozen
+from flawline.sources.text import read_text
 
 SHIPPED_BLOCK = Path(__file__).parent.parent / "models" / "block.json"
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.motion.step import Motion, Step, close_turn, sample
 from flawline.casting.quality.exposure import Exposure
-from flawline.model.arrays import Array
-from flawline.model.work import Work
+from flawline.vision.threads import Work
 
 KEPT_ENERGY = 0.98
 # Lengths are shares of a view's longer side.

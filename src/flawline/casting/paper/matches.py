@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, distances
 from flawline.casting.motion.step import Motion, Step
 from flawline.casting.paper.multiview import epipolar_lines, fit_fundamental, fit_tensor, homogeneous, transfer
 from flawline.casting.paper.regions import FEATURES
 from flawline.casting.tracking.track import Node
-from flawline.model.arrays import Array
 
 MATCH_FEATURES = (*FEATURES, "unlikeness", "miss")
 FIT_TOLERANCE = 0.25  # of ε: control points are surer than a region's centre

@@ -6,8 +6,8 @@ Points are (n, 2). A fit gives None where the points do not fix it.
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.motion.step import apply_homography, euclidean
-from flawline.model.arrays import Array
 
 FLAT_SHARE = 0.8  # of the inliers; if one homography explains as many, the fit is degenerate
 TRIALS = 200

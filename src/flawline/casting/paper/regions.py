@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
 from flawline.casting.candidates.channels import CLIPPED, noise_level
 from flawline.casting.quality.exposure import Exposure
-from flawline.model.arrays import Array
 
 SIGMA_PX, KERNEL_PX = 1.25, 11  # Fig. 2
 DEAD_BAND = 1.0  # a LoG within this many of its own noise counts as zero, or noise would link every region up

@@ -10,7 +10,7 @@ from flawline.casting.paper.block import SHIPPED_BLOCK, Outcome, classify, load_
 from flawline.casting.paper.matches import correspond
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.tracking.track import Followed, Track, count_nodes, join
-from flawline.model.words import counted, numbered
+from flawline.core.wording import counted, numbered
 
 
 def follow_triplets(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.channels import CLIPPED, blur, noise_level
-from flawline.model.arrays import Array
 
 THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this size, whatever the detector's
 SMALLEST_VIEW_PX = 32

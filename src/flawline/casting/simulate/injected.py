@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from flawline.arrays import Array
 from flawline.casting.judging.measure import Seen
 from flawline.casting.simulate.turntable import ATTENUATION_PER_MM
-from flawline.model.arrays import Array
 
 LONGEST_PATH = 8  # views to each side
 Path = dict[int, tuple[float, float]]

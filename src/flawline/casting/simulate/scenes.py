@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from flawline.arrays import Array
 from flawline.casting.record import Kind
 from flawline.casting.simulate.structure import lettering, soft_edge, sound_casting
 from flawline.casting.simulate.voids import random_flaw
-from flawline.model.arrays import Array
 from flawline.vision.random_fields import log_uniform, smooth_field
 
 SIZE = 128

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.random_fields import log_uniform, smooth_field, turned_grid
 
 

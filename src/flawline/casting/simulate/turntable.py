@@ -11,8 +11,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.labels import Box, write_boxes
+from flawline.arrays import Array
+from flawline.casting.labels import Box, write_boxes
 from flawline.vision.random_fields import turned_grid
 
 ATTENUATION_PER_MM = 0.045  # aluminium, near 100 keV

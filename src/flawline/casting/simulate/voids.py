@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from flawline.arrays import Array
 from flawline.casting.record import Kind
-from flawline.model.arrays import Array
 from flawline.vision.random_fields import log_uniform, smooth_field, turned_grid
 
 

@@ -7,16 +7,16 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import minimize
 
+from flawline.arrays import Array
+from flawline.casting.labels import Box
 from flawline.casting.paper.block import Block, Line, Outcome, Voter, classify
 from flawline.casting.paper.matches import MATCH_FEATURES, Correspondences, Matches, correspond
 from flawline.casting.pipeline import METHODS, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.tracking.track import Node
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.labels import Box
-from flawline.model.work import Work
+from flawline.core.errors import InputError
+from flawline.vision.threads import Work
 
 PLUS, TAKE_AWAY = 3, 2
 LEAST_EXAMPLES = 10  # of each class

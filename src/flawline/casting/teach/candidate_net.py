@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import Dataset
 
+from flawline.arrays import Array
 from flawline.casting.candidates.channels import CHANNELS, net_input, noise_level
 from flawline.casting.record import KINDS
 from flawline.casting.simulate.scenes import SIZE, Void, random_scene
-from flawline.model.arrays import Array
-from flawline.model.work import Work
+from flawline.vision.threads import Work
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
 STEPS = 20_000

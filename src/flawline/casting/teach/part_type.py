@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.api import with_technique
 from flawline.casting.candidates.net import find_by_net
 from flawline.casting.comparison.examples import Comparison, Example
@@ -16,13 +17,12 @@ from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.simulate.injected import inject_voids
 from flawline.casting.simulate.turntable import FIELD_MM
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.verdict import Verdict
-from flawline.model.words import counted
-from flawline.model.work import Work
+from flawline.core.errors import InputError
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted
 from flawline.sources.parts import Part, find_parts
 from flawline.sources.views import read_views
+from flawline.vision.threads import Work
 
 MOST_EXAMPLES, MOST_TRIED = 12, 3
 SIZES = (1 / 192, 1 / 128, 1 / 96, 1 / 64, 1 / 48, 1 / 32)  # of a view's longer side

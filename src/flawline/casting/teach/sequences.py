@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from flawline.arrays import Array
+from flawline.casting.labels import Box, read_boxes
 from flawline.casting.simulate.turntable import simulate
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.labels import Box, read_boxes
+from flawline.core.errors import InputError
 from flawline.sources.parts import find_parts
 from flawline.sources.views import read_views
 from flawline.vision.random_fields import log_uniform

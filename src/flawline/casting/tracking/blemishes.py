@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, distances
 from flawline.casting.motion.step import Motion
-from flawline.model.arrays import Array
 
 SAME_PLACE = 0.003  # of a view's longer side
 LEAST_STAYS = 3

@@ -12,7 +12,7 @@ from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import KINDS
 from flawline.casting.tracking.blemishes import find_fixed
 from flawline.casting.tracking.track import Followed, Node, Track, count_nodes, join
-from flawline.model.words import numbered
+from flawline.core.wording import numbered
 
 FURTHEST_LINK = 6  # views: a flaw may hide behind a rib for a while
 SLACK = 0.005  # of a view's longer side: how far a well-predicted pore may still be off

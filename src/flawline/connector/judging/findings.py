@@ -3,8 +3,8 @@
 from flawline.connector.locating.ring import Circle
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import Alignment, Defect, Wire
-from flawline.model.verdict import Verdict
-from flawline.model.words import counted
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted
 
 SMALLEST_RING_PX = 50
 IN_VIEW = 0.88  # radii that must lie in the picture: the whole bore

@@ -6,12 +6,12 @@ import math
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.connector.locating.ring import Circle, look_up
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import Alignment, Wire
 from flawline.connector.tracing.curves import curvature, length, smooth, tangents
 from flawline.connector.tracing.trace import Trace
-from flawline.model.arrays import Array
 
 MOUTH = 0.9  # the ring's inner edge, in radii of its mid-line
 SIDE, RING_PX = 128, 56.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 
 SEARCH_PX, FIT_PX = 56, 224  # the picture's shorter side, for the search and for the fit

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 LAYERS, SIDEWAYS = 32, 24  # px ahead, and to each side
 HEADING_DEG, HEADINGS = 2.0, 40  # a bin, and bins to each side; on eight directions the particle would never turn

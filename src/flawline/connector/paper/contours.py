@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.connector.locating.ring import Circle, look_up, search_rings
 from flawline.connector.paper.connectivity import connectivity, path_based, transition_table
 from flawline.connector.paper.grouping import ratio_contour, trapezoids
@@ -11,7 +12,6 @@ from flawline.connector.paper.segments import straight_segments
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.tracing.curves import even_steps
 from flawline.connector.tracing.trace import Trace, Traced
-from flawline.model.arrays import Array
 
 SIDE, RING_PX = 356, 160.0  # the paper's thresholds are in px, so it works at one size
 MIDDLE = (SIDE - 1) / 2 * (1 + 1j)

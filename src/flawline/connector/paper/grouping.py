@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 TURN_PRICE_PX = 10.0
 MOST_SPLAY = np.cos(np.radians(40))

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 
 ORIENTATIONS, BINS, TEXTONS = 8, 25, 64

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 MOST_DEVIATION_PX, LEAST_LENGTH_PX = 2.0, 5.0  # T2 and T3
 NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))

@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.connector.simulate.socket import FAULTS, View, Wire, make_socket, render
-from flawline.model.arrays import Array
 
 Sample = tuple[Array, dict[str, Any]]
 

@@ -12,11 +12,11 @@ from flawline.connector.paper.contours import RING_PX
 from flawline.connector.recipe import ConnectorRecipe, Range
 from flawline.connector.record import ConnectorRecord
 from flawline.connector.tracing.curves import curvature, even_steps, smooth
-from flawline.model.errors import InputError
-from flawline.model.verdict import Verdict
-from flawline.model.words import counted
-from flawline.model.work import Work
+from flawline.core.errors import InputError
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted
 from flawline.sources.parts import each_image
+from flawline.vision.threads import Work
 
 LEAST_EXAMPLES, MOST_EXAMPLES = 3, 500
 # A few pictures understate the spread, so each measure has a least one.

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import Dataset
 
+from flawline.arrays import Array
 from flawline.connector.simulate.socket import View, make_socket, render
 from flawline.connector.tracing.channels import AXIS, BODY, CHANNELS, DISPLACED_BODY, FLOOR, RING_PX, SIDE, net_input
-from flawline.model.arrays import Array
-from flawline.model.work import Work
+from flawline.vision.threads import Work
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
 OUTPUTS, STEPS = 5, 8000

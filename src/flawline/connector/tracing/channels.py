@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 SIDE, RING_PX = 160, 72.0  # of the crop, and the ring's radius in it
 CHANNELS = 4

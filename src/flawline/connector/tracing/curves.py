@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 
 def length(curve: Array) -> float:

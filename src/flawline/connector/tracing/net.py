@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from flawline.arrays import Array, longest_run
 from flawline.connector.locating.ring import Circle, look_up
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import State
@@ -21,7 +22,6 @@ from flawline.connector.tracing.channels import (
 )
 from flawline.connector.tracing.curves import even_steps, smooth, tangents
 from flawline.connector.tracing.trace import Trace, Traced
-from flawline.model.arrays import Array, longest_run
 from flawline.vision.nets import forward
 
 SHIPPED_NET = Path(__file__).parents[1] / "models" / "wires.onnx"

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from flawline.arrays import Array
 from flawline.connector.locating.ring import Circle
 from flawline.connector.record import State
-from flawline.model.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.words import counted
-from flawline.model.work import Work
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.core.wording import counted
+from flawline.sources.files.images import is_image
 from flawline.sources.frames import PathLike
-from flawline.sources.images import is_image
 from flawline.sources.parts import listing
+from flawline.vision.threads import Work
 from flawline.weld.calibration.pictures import Picture, count_poses_once, find_board, find_stripes, pair_up
 from flawline.weld.calibration.planes import LEAST_POSES, fit_plane
 from flawline.weld.rig import Colour, Rig

@@ -10,10 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.sources.files.images import to_grey
 from flawline.sources.frames import file_frames
-from flawline.sources.images import to_grey
 from flawline.sources.parts import Part
 from flawline.weld.candidates.triangulation import optics, points_in_space, toes_in_space
 from flawline.weld.rig import Mount, Rig

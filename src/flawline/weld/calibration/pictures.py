@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.sources.images import checked, read_pages
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.sources.files.images import checked, read_pages
 from flawline.weld.rig import Colour
 from flawline.weld.stripes.finder import StripeFinder
 

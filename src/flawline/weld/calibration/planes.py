@@ -5,8 +5,8 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
+from flawline.arrays import Array
+from flawline.core.errors import InputError
 
 LEAST_POSES = 3
 LEAST_SPREAD = 0.01  # of the lines across the plane, as a share of their distance from the camera

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 from flawline.weld.candidates import candidate as c
 from flawline.weld.rig import Rig, Stripe

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.verdict import Verdict
-from flawline.model.words import counted, numbered
+from flawline.arrays import Array
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted, numbered
 from flawline.weld.grading.stretches import Grades
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Imperfection, Span, StripeSummary

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from flawline.model.recipe import Settings
+from flawline.core.settings import Settings
 
 Kind = Literal["excess_metal", "undercut", "misalignment", "toe_angle", "underfill"]
 Level = Literal["B", "C", "D"]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flawline.model.arrays import Array, longest_run
+from flawline.arrays import Array, longest_run
 from flawline.weld.candidates.toes import curvature, fit_plate
 from flawline.weld.candidates.triangulation import points_in_space
 from flawline.weld.stripes.profile import Profile

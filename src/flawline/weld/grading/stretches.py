@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.grading.limits import LEVELS, Kind, Level, Limit, limits_of
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Imperfection, Junction, Ungraded

@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
-from flawline.model.arrays import Array
-from flawline.sources.stream import Shot, Stream
+from flawline.arrays import Array
+from flawline.sources.live.stream import Shot, Stream
 from flawline.weld.pipeline import Pipeline
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.pilot import Pilot

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from flawline.model.errors import InputError
-from flawline.sources.heights import Heights
+from flawline.core.errors import InputError
+from flawline.sources.tables.heights import Heights
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.curves import fit_curve
 from flawline.weld.stripes.profile import Profile

@@ -6,14 +6,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.files import hash_files
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.sources.files.hashes import hash_files
 from flawline.sources.frames import Frame, array_frames, expected_frames, file_frames, read_ahead
-from flawline.sources.heights import is_table, read_heights
-from flawline.sources.odometry import Odometry, Pose, listen_for_odometry, read_odometry
+from flawline.sources.live.stream import Stream
 from flawline.sources.parts import Part
-from flawline.sources.stream import Stream
+from flawline.sources.tables.heights import is_table, read_heights
+from flawline.sources.tables.odometry import Odometry, Pose, listen_for_odometry, read_odometry
 from flawline.weld.inputs.live import Steering, live_readings
 from flawline.weld.inputs.scan import Scanner
 from flawline.weld.pipeline import Pipeline

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 from flawline.weld.stripes.profile import Profile
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.candidates import candidate as c
 
 LEAST_AREA = 2.0  # in squares of the stripe's width; the paper's 200 px fits one camera and one weld

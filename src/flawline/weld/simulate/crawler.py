@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.rig import Mount, Rig
 from flawline.weld.simulate.footage import RATE, Plate, bead
 from flawline.weld.simulate.laser import CAMERA_MM, Head

@@ -11,7 +11,7 @@ import av
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.random_fields import smooth_field
 from flawline.weld.simulate.laser import Head
 

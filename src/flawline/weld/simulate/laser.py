@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.rig import Colour, Rig
 
 LIGHT = {"red": (1.0, 0.16, 0.16), "green": (0.15, 1.0, 0.3), "blue": (0.12, 0.2, 1.0), "mono": (1.0, 1.0, 1.0)}

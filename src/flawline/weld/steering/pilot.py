@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.model.errors import InputError
-from flawline.model.recipe import RecipeLike
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.core.recipe import RecipeLike
 from flawline.weld.candidates.triangulation import optics, toes_in_space
 from flawline.weld.record import Junction
 from flawline.weld.steering.guidance import Guidance

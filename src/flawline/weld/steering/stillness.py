@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 
 CHANGE, LEAST_CELLS = 0.02, 4  # of the brightest, which sensor noise and a codec's flicker stay under
 

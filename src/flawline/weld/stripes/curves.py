@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 
 FIRST_STIFFNESS = 12.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.rig import Colour
 from flawline.weld.stripes.curves import fit_curve, gaps, guide_from, weigh
 from flawline.weld.stripes.profile import Profile

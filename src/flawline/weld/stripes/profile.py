@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.rig import Stripe
 
 STRIPES: tuple[Stripe, Stripe] = ("horizontal", "vertical")

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 
 PLACE, HEIGHT, WIDTH = 0, 1, 2  # of a ridge

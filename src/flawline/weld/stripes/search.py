@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.weld.rig import Colour
 from flawline.weld.stripes.ridges import HEIGHT, PLACE, WIDTH, best_path, find_ridges, gather
 

@@ -5,8 +5,8 @@ from array import array
 
 import numpy as np
 
-from flawline.model.arrays import Array
-from flawline.sources.odometry import Pose
+from flawline.arrays import Array
+from flawline.sources.tables.odometry import Pose
 from flawline.weld.candidates.triangulation import optics, points_in_space, toes_in_space
 from flawline.weld.grading.section import Section, take_section
 from flawline.weld.rig import Rig

@@ -8,7 +8,7 @@ from collections import deque
 
 import numpy as np
 
-from flawline.model.arrays import Array
+from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 from flawline.weld.record import Junction
 from flawline.weld.stripes.profile import STRIPES, Profile

@@ -1,0 +1,43 @@
+"""Labelled boxes round flaws, and the table that holds them."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from flawline.sources.tables.rows import Row, read_rows
+
+MARGIN_PX = 3
+
+
+class Box(NamedTuple):
+    view: int
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    flaw: str = ""
+    """The same name in every view of one physical flaw; may be empty."""
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.x0 - MARGIN_PX <= x <= self.x1 + MARGIN_PX and self.y0 - MARGIN_PX <= y <= self.y1 + MARGIN_PX
+
+
+COLUMNS = Box._fields[:5]
+
+
+def write_boxes(path: Path, boxes: Iterable[Box]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = ((box.view, *(round(value, 1) for value in box[1:5]), box.flaw) for box in boxes)
+        csv.writer(file).writerows([Box._fields, *rows])
+
+
+def box_of(row: Row) -> Box:
+    x0, y0, x1, y1 = map(row.number, COLUMNS[1:])
+    if x1 < x0 or y1 < y0:
+        raise row.error("the box must run from its top left (x0, y0) to its bottom right (x1, y1)")
+    return Box(row.whole("view"), x0, y0, x1, y1, row.text("flaw"))
+
+
+def read_boxes(path: Path) -> list[Box]:
+    return [box_of(row) for row in read_rows(path, COLUMNS)]

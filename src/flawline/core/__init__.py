@@ -1,0 +1,1 @@
+"""The contract between an inspection and the rest: recipe, part, finding, verdict and record."""

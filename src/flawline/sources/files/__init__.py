@@ -1,0 +1,1 @@
+"""Pictures, DICOM and video on the disk."""

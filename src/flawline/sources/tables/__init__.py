@@ -1,0 +1,1 @@
+"""CSV tables, and the height profiles and odometry that come in them."""

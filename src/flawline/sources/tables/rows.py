@@ -1,0 +1,82 @@
+"""Users' CSV tables, as spreadsheets and instruments save them."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from flawline.core.errors import InputError, reading_text
+
+MOST_TITLE_LINES, MOST_TABLE_BYTES = 100, 500_000_000
+
+
+class Row(NamedTuple):
+    path: Path
+    line: int
+    cells: dict[str, str]
+    delimiter: str
+    marks: set[str]
+    """The decimal marks that the table has used so far."""
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {cause}.")
+
+    def text(self, name: str) -> str:
+        return self.cells.get(name, "").strip()
+
+    def number(self, name: str) -> float:
+        text = self.text(name)
+        if self.delimiter != ",":
+            self.marks.update(mark for mark in ",." if mark in text)
+            if len(self.marks) > 1:
+                raise self.error(f"{name} is {text!r}. The table mixes points and commas, and one may mark thousands")
+        try:
+            value = float((text if self.delimiter == "," else text.replace(",", ".")).replace("\u2212", "-"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{name} is {text!r}, which is not a number")
+        return value
+
+    def optional(self, name: str) -> float | None:
+        return self.number(name) if self.text(name) else None
+
+    def whole(self, name: str) -> int:
+        if (value := self.number(name)) < 0 or not value.is_integer():
+            raise self.error(f"{name} is {value:g}, and must be a whole number from 0")
+        return int(value)
+
+
+def _header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The header's line, delimiter and names. Spreadsheets put titles above it and pick their own delimiter."""
+    for number, line in enumerate(islice(lines, MOST_TITLE_LINES)):
+        readings = []
+        for delimiter in ",;\t":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            readings.append((delimiter, ["_".join(re.findall(r"\w+", cell.lower())) for cell in cells]))
+        delimiter, names = max(readings, key=lambda reading: len(reading[1]))
+        if set(columns) <= set(names):
+            if twice := [name for name in names if name and names.count(name) > 1]:
+                raise InputError(f"{path}, line {number + 1}: the column {twice[0]} stands twice.")
+            return number, delimiter, names
+    raise InputError(f"{path} has no header with the columns {', '.join(columns)}.")
+
+
+def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
+    """The rows that are not blank. A header's 'X (mm)' or 'x mm' is the column x_mm."""
+    try:
+        with reading_text(path, MOST_TABLE_BYTES), path.open(encoding="utf-8-sig") as lines:
+            header, delimiter, names = _header(path, lines, columns)
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            marks: set[str] = set()
+            for cells in reader:
+                row = Row(path, header + 1 + reader.line_num, dict(zip(names, cells, strict=False)), delimiter, marks)
+                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+                    raise row.error("it has more cells than the header, as when a decimal comma is not in quotes")
+                if "".join(cells).strip():
+                    yield row
+    except csv.Error as error:
+        raise InputError(f"{path} is not a CSV table: {error}.") from error

@@ -1,0 +1,109 @@
+"""Parts from a camera, on a trigger. Only frames taken after the trigger are used."""
+
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+
+from flawline.arrays import Array
+from flawline.core.errors import InputError
+from flawline.sources.live.address import is_live
+from flawline.sources.live.genicam import PREFIX, SILENCE_S, GenicamCamera
+from flawline.sources.live.stream import Shot, Stream
+from flawline.station.station import Busy, Station
+from flawline.station.store.database import Ticket
+
+TICK = Fraction(1, 1000)
+
+
+def png(image: Array) -> bytes:
+    stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 and image.shape[2] > 1 else image
+    return cv2.imencode(".png", stored)[1].tobytes()
+
+
+def _film(shots: Iterator[Shot], seconds: float, path: Path) -> Path:
+    """With the frames' own times, so that grading knows of any that were dropped."""
+    with av.open(str(path), "w") as container:
+        stream, first_s, last = container.add_stream("libx264rgb", 30, {"preset": "ultrafast", "crf": "10"}), 0.0, -1
+        stream.pix_fmt, stream.codec_context.time_base = "rgb24", TICK  # type: ignore[union-attr,unused-ignore]
+        for image, taken_s, _ in shots:
+            if last < 0:
+                first_s, stream.height, stream.width = taken_s, *image.shape[:2]  # type: ignore[union-attr,unused-ignore]
+            form = "rgb24" if image.shape[2] == 3 else "gray" if image.itemsize == 1 else "gray16le"
+            frame = av.VideoFrame.from_ndarray(image if image.shape[2] == 3 else image[..., 0], form)
+            frame.pts, frame.time_base = (last := max(round((taken_s - first_s) / TICK), last + 1)), TICK
+            container.mux(stream.encode(frame))  # type: ignore[union-attr,arg-type,unused-ignore]
+            if taken_s - first_s >= seconds:
+                break
+        container.mux(stream.encode())  # type: ignore[union-attr,unused-ignore]
+    return path
+
+
+class Camera:
+    def __init__(self, station: Station, address: str, stack: ExitStack) -> None:
+        if station.inspection == "casting" and not station.settings.views:
+            raise InputError("A casting from a camera needs --views.")
+        self._station, self._in_use = station, threading.Lock()
+        self._source: Stream | GenicamCamera
+        self._last: Shot | None = None
+        if address.startswith(PREFIX):
+            self._source = stack.enter_context(closing(GenicamCamera(address)))
+        elif is_live(address):
+            self._source = stream = stack.enter_context(Stream(address, keep_trying=True))
+            station.faults.append(
+                lambda: None if time.monotonic() - stream.decoded_s < 2 else "The camera gives no picture."
+            )
+        else:
+            raise InputError("--camera must be such as camera:0, rtsp://HOST/PATH or genicam:PRODUCER.cti.")
+
+    def _shots(self, after_s: float) -> Generator[Shot]:
+        if isinstance(self._source, GenicamCamera):
+            with closing(self._source.shots()) as shots:
+                for self._last in shots:
+                    yield self._last
+            return
+        while shot := self._source.newest(SILENCE_S):
+            if shot.taken_s > after_s + self._station.settings.camera_delay_s:
+                self._last = shot
+                yield shot
+        raise InputError("The camera gives no picture.")
+
+    def glance(self) -> Shot | None:
+        """The newest frame, for the page. It never holds up a trigger for long, nor takes a frame from one."""
+        if isinstance(self._source, Stream) and self._in_use.acquire(blocking=False):
+            try:
+                self._last = self._source.newest(0) or self._last
+            finally:
+                self._in_use.release()
+        return self._last
+
+    def _capture(self, shots: Iterator[Shot], folder: Path) -> list[Path]:
+        settings = self._station.settings
+        if self._station.inspection == "weld":
+            return [_film(shots, settings.capture_s, folder / "camera.mkv")]
+        count, paths, first_s = settings.views or 1 if self._station.inspection == "casting" else 1, list[Path](), 0.0
+        while len(paths) < count:
+            image, taken_s, _ = next(shots)
+            first_s = first_s or taken_s
+            if taken_s - first_s >= len(paths) * settings.capture_s / count:
+                paths.append(folder / f"{len(paths):04d}.png")
+                paths[-1].write_bytes(png(image))
+        return paths
+
+    def trigger(self, ticket: Ticket, at_s: float) -> int:
+        with self._station.admitted():
+            if not self._in_use.acquire(timeout=0.1):  # later, another part would be in front of it
+                raise Busy("The camera is still taking the part before.")
+            try:
+                with closing(self._shots(at_s)) as shots:
+                    inputs = self._capture(shots, self._station.new_folder())
+            except InputError as error:
+                return self._station.refuse([], ticket, at_s, str(error))
+            finally:
+                self._in_use.release()
+            return self._station.inspect(inputs, ticket, at_s)

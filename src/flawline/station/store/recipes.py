@@ -1,0 +1,84 @@
+"""A station's recipes. Each is frozen with the files that it names, so that any record can be run again."""
+
+import hashlib
+import json
+import re
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from flawline.casting.recipe import Zone
+from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe, toml_lines
+from flawline.outputs.durable import write_durably
+from flawline.sources.text import read_text
+
+PAPER = "A station refuses method 'paper', which is known to pass defects."
+
+
+class Recipes:
+    def __init__(self, kind: type[Recipe], data: Path, default: Path | None) -> None:
+        self._kind, self._folder, self._frozen = kind, data / "recipes", data / "frozen"
+        self._default, self._lock = default or self._folder / "default.toml", threading.Lock()
+        self._loaded: dict[str, tuple[dict[Path, tuple[int, int]], Path]] = {}
+        self.frozen = lru_cache(64)(kind.load)
+        """The recipe in a frozen file."""
+        for folder in (self._folder, self._frozen):
+            folder.mkdir(exist_ok=True)
+        if not default and not self._default.exists():
+            write_durably(self._default, kind().to_toml().encode())
+        self.get("default")
+
+    def names(self) -> list[str]:
+        return sorted({"default", *(path.stem for path in self._folder.glob("[!.]*.toml"))})
+
+    def _path(self, name: str) -> Path:
+        """A request only ever picks from the list."""
+        if name == "default":
+            return self._default
+        if name not in self.names():
+            raise InputError(f"There is no recipe {name!r}. The recipes are {', '.join(self.names())}.")
+        return self._folder / f"{name}.toml"
+
+    def _keep(self, content: bytes, suffix: str) -> Path:
+        if not (path := self._frozen / f"{hashlib.sha256(content).hexdigest()[:32]}{suffix}").exists():
+            write_durably(path, content)
+        return path
+
+    def get(self, name: str) -> Path:
+        """Its frozen file. An edit holds from the next part on."""
+
+        def stamp(path: Path) -> tuple[int, int]:
+            return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else (0, 0)
+
+        def freeze(named: Path) -> str:
+            stamps[named] = stamp(named)
+            if not named.is_file():
+                raise InputError(f"The recipe {name!r} names {named.name}, which does not exist.")
+            return str(self._keep(named.read_bytes(), named.suffix))
+
+        with self._lock:
+            path = self._path(name)
+            if name not in self._loaded or any(stamp(each) != was for each, was in self._loaded[name][0].items()):
+                stamps = {path: stamp(path)}
+                if (recipe := self._kind.load(path)).method == "paper":
+                    raise InputError(PAPER)
+                recipe = self._kind.load(json.loads(json.dumps(recipe.model_dump(), default=freeze)))
+                self._loaded[name] = stamps, self._keep(recipe.to_toml(self._frozen).encode(), ".toml")
+            return self._loaded[name][1]
+
+    def add_zone(self, name: str, zone: Zone, picture: bytes) -> None:
+        """At the file's end, which keeps its comments. The earlier text stays under frozen/."""
+        with self._lock:
+            text = read_text(path := self._path(name))
+            copy = f"{path.stem}-zone-{hashlib.sha256(picture).hexdigest()[:8]}.png"
+            table = zone.model_dump(exclude_defaults=True) | {"picture": copy}
+            edited = "\n".join([re.sub(r"\n*$", "\n", text, count=1), "[[zones]]", *toml_lines(table), ""]).encode()
+            write_durably(path.with_name(copy), picture)
+            write_durably(trial := path.with_name(f".{path.name}"), edited)
+            try:
+                self._kind.load(trial)
+                self._keep(text.encode(), ".toml")
+                trial.replace(path)
+            finally:
+                trial.unlink(missing_ok=True)

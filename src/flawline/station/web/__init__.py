@@ -1,0 +1,1 @@
+"""The station's API and its page."""

@@ -1,0 +1,144 @@
+"""The page, and the API for looking at parts and deciding on them."""
+
+import io
+from pathlib import Path
+from typing import Annotated, Any
+
+import fastapi
+from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from flawline import __version__
+from flawline.casting.recipe import Zone
+from flawline.casting.record import CastingRecord
+from flawline.core.errors import InputError
+from flawline.outputs.tables import write_rows
+from flawline.report.pages import part_page
+from flawline.station.inputs.camera import Camera, png
+from flawline.station.station import Busy, NotReady, Station
+from flawline.station.store.charts import statistics
+from flawline.station.store.database import Decision, Search, Stored
+from flawline.station.web.guard import COOKIE, Guard
+from flawline.station.web.intake import intake, record_response
+from flawline.station.web.pictures import LiveOverlay, stored_view, windowed
+
+PAGE = Path(__file__).parent / "page"
+STATUSES: dict[type[Exception], int] = {InputError: 422, Busy: 429, NotReady: 503, ClientDisconnect: 400}
+LABELS = ("part", "source", "verdict", "operator", "reason", "at", "serial", "lot")
+REPORT_POLICY = "default-src 'self' data: 'unsafe-inline'; frame-ancestors 'none'"  # its script and style are inline
+Id = Annotated[int, fastapi.Path(ge=0, lt=2**63)]
+Share = Annotated[float, Query(ge=0, le=1)]
+
+
+def _refused(request: Request, error: Exception) -> Response:
+    status = STATUSES[type(error)]
+    return JSONResponse({"detail": str(error)}, status, {"retry-after": "1"} if status > 422 else None)
+
+
+def make_app(station: Station, camera: Camera | None) -> FastAPI:
+    # The stock documentation pages load their scripts from the internet.
+    app, store = FastAPI(title="Flawline station", version=__version__, docs_url=None, redoc_url=None), station.store
+    overlay = LiveOverlay(station, camera) if station.inspection == "weld" else None
+    app.add_middleware(Guard, settings=station.settings)
+    for kind in STATUSES:
+        app.add_exception_handler(kind, _refused)
+    app.include_router(intake(station, camera))
+
+    def stored(id: int) -> Stored:
+        if (found := store.get(id)) is None:
+            raise HTTPException(404, f"There is no inspection {id}.")
+        return found
+
+    @app.get("/api/health")
+    async def health() -> dict[str, bool]:
+        """200 while the station is ready, and else 503 with the cause."""
+        if fault := station.fault():
+            raise NotReady(fault)
+        return {"ready": True}
+
+    @app.get("/api/state")
+    def state() -> dict[str, Any]:
+        """The latest part, how many wait for review, and what the station can do."""
+        about = {"inspection": station.inspection, "camera": camera is not None, "recipes": station.recipes.names()}
+        warnings = [text for notice in station.notices if (text := notice())]
+        return about | {"fault": station.fault(), "warnings": warnings} | store.latest()
+
+    @app.post("/api/session")
+    def session(response: Response) -> None:
+        """Trade the token for a cookie, with which the page's pictures load."""
+        response.set_cookie(COOKIE, station.settings.token or "", 400 * 86400, httponly=True, samesite="strict")
+
+    @app.get("/api/inspections")
+    def search(search: Annotated[Search, Query()]) -> list[dict[str, Any]]:
+        """The newest first."""
+        return store.search(search)
+
+    @app.get("/api/statistics")
+    def yield_and_charts(search: Annotated[Search, Query()]) -> dict[str, Any]:
+        return statistics(store, search)
+
+    @app.get("/api/labels.csv")
+    def labels() -> Response:
+        """The operators' decisions, for `flawline evaluate`."""
+        write_rows(table := io.StringIO(), [LABELS, *([row[name] for name in LABELS] for row in store.labels())])
+        return Response(table.getvalue().encode("utf-8-sig"), media_type="text/csv")
+
+    @app.get("/api/live.jpg")
+    def live() -> Response:
+        """A weld's overlay; 204 until there is one."""
+        picture = overlay.jpeg() if overlay else None
+        return Response(picture, 200 if picture else 204, media_type="image/jpeg")
+
+    @app.get("/api/inspections/{id}")
+    def record(id: Id) -> Response:
+        return record_response(station, id)
+
+    @app.post("/api/inspections/{id}/decisions")
+    def decide(id: Id, decision: Decision) -> Response:
+        """Add an operator's decision. The machine's verdict stays."""
+        stored(id)
+        store.decide(id, decision)
+        return record_response(station, id)
+
+    @app.post("/api/inspections/{id}/rerun")
+    def rerun(id: Id) -> Response:
+        """Inspect the kept input again with the kept recipe, as a new record."""
+        earlier = stored(id)
+        with station.admitted():
+            return record_response(station, station.rerun(id, earlier))
+
+    @app.post("/api/inspections/{id}/zones")
+    def add_zone(id: Id, zone: Zone) -> None:
+        """Add a zone, drawn on one of this casting's views, to its recipe."""
+        if not isinstance((part := stored(id)).record, CastingRecord) or zone.picture:
+            raise InputError("A zone is drawn on a view of a casting, and names no picture.")
+        if (zone.max_length_mm or zone.min_spacing_mm) and not part.record.mm_per_px:
+            raise InputError("A limit in mm needs a scale. Set mm_per_px in the recipe first.")
+        picture = png(windowed(stored_view(station.data, part, zone.view), 0.5, 1))
+        station.recipes.add_zone(part.ticket.recipe_name, zone, picture)
+
+    @app.get("/api/inspections/{id}/views/{view}")
+    def view(id: Id, view: Id, level: Share = 0.5, window: Share = 1) -> Response:
+        """A view of the kept input, as PNG."""
+        return Response(
+            png(windowed(stored_view(station.data, stored(id), view), level, window)), media_type="image/png"
+        )
+
+    @app.get("/api/inspections/{id}/files/{name}")
+    def file(id: Id, name: str) -> Response:
+        """report.html, or one of the pictures and tables that the inspection wrote."""
+        record = stored(id).record
+        if name == "report.html":
+            record = record.model_copy(update={"files": {"report": ""} | record.files})
+            return HTMLResponse(
+                part_page(record, station.data, "."), headers={"content-security-policy": REPORT_POLICY}
+            )
+        folder = (station.data / record.files["report"]).parent if record.files else None
+        if not (path := next((each for each in folder.glob("*") if each.name == name), None) if folder else None):
+            raise HTTPException(404, f"Inspection {id} has no such file.")
+        return FileResponse(path)
+
+    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    return app
