@@ -78,8 +78,8 @@ def rows(data: Labelled, two: np.ndarray, three: np.ndarray) -> list[list[str]]:
 
 def main() -> None:
     ((views, boxes),) = labelled_sequences([Path(sys.argv[1])])
-    with working(None) as work:
-        data = label_matches(views, boxes, CastingRecipe(method="paper"), work)
+    with working(None) as threads:
+        data = label_matches(views, boxes, CastingRecipe(method="paper"), threads)
     table = Table("Block", "Step", "Flaws", "Regular", "Real flaws kept", "False alarms", "Called flaw: right / wrong")
     for step, (flaws, regular, alarms) in zip(STEPS, PUBLISHED, strict=True):
         table.add_row("the paper", step, str(flaws), str(regular), "100%", alarms, "not given")

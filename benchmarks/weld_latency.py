@@ -38,7 +38,7 @@ if __name__ == "__main__":
         with running(
             [*FLAWLINE, *words], cwd=scratch, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0
         ) as steering:
-            for thread in psutil.Process().threads():  # a real camera and its server would not share these cores
+            for thread in psutil.Process().thread_pool():  # a real camera and its server would not share these cores
                 os.setpriority(os.PRIO_PROCESS, thread.id, 19)
             for _ in range(CUTS):
                 with rtsp_server(program("mediamtx"), Path(scratch), port) as server:

@@ -11,7 +11,7 @@ from flawline.core.evidence import Evidence
 from flawline.core.recipe import Recipe
 from flawline.core.record import Record
 from flawline.sources.parts import Part, each_image, find_parts
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 from flawline.weld import WeldRecipe, WeldRecord
 
 
@@ -23,8 +23,8 @@ class Inspection:
     """Loaded only when it runs: each inspection's libraries would slow the others' start."""
     parts: Callable[[Sequence[Path]], list[Part]] = find_parts
 
-    def run(self, part: Part, recipe: Recipe, work: Work, evidence: Evidence, **extras: object) -> Record:
-        record: Record = import_module(self.module).inspect_part(part, recipe, work, evidence, **extras)
+    def run(self, part: Part, recipe: Recipe, threads: Threads, evidence: Evidence, **extras: object) -> Record:
+        record: Record = import_module(self.module).inspect_part(part, recipe, threads, evidence, **extras)
         return record
 
 

@@ -10,7 +10,7 @@ from flawline.casting.judging.zones import Place
 from flawline.casting.pipeline import METHODS, decide, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.record import Flaw, Sighting
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 SQUARE = [[0, 0], [9, 0], [9, 9]]
 
@@ -52,8 +52,8 @@ def test_a_zone_eases_a_limit_only_where_the_flaw_surely_lies_in_it():
 
 
 @pytest.fixture(scope="module")
-def seen(flawed):
-    return observe(flawed.views, measure_exposure(flawed.views, False), METHODS["default"], Work())
+def observed(flawed):
+    return observe(flawed.views, measure_exposure(flawed.views, False), METHODS["default"], Threads())
 
 
 def round_void(flawed, name, reach=60):
@@ -63,10 +63,10 @@ def round_void(flawed, name, reach=60):
     return {"name": name, "view": box.view, "size_px": (640, 480), "polygon_px": corners, "ignore": True}
 
 
-def test_zones_follow_the_part(flawed, seen, voids_of):
+def test_zones_follow_the_part(flawed, observed, voids_of):
     zones = [round_void(flawed, name) for name in "1234"]
-    assert decide(seen, CastingRecipe.load({"zones": zones}), [])["verdict"] == "accept"
-    findings = decide(seen, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), [])
+    assert decide(observed, CastingRecipe.load({"zones": zones}), [])["verdict"] == "accept"
+    findings = decide(observed, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), [])
     outcomes = dict(zip(voids_of(findings["flaws"], flawed.boxes), findings["flaws"], strict=True))
     assert findings["verdict"] == "reject"
     assert {name for name, each in outcomes.items() if each.outcome == "ignored"} == {"1"}

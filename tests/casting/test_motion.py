@@ -5,11 +5,11 @@ from flawline.casting.motion.flow import motion_by_flow
 from flawline.casting.paper.control_points import motion_by_outlines
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.simulate.turntable import simulate
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 
 def misses(stage, sequence):
-    motion = stage(sequence.views, measure_exposure(sequence.views, negative=False), Work())
+    motion = stage(sequence.views, measure_exposure(sequence.views, negative=False), Threads())
     places = {(b.view, b.flaw): np.array([[b.x0 + b.x1, b.y0 + b.y1]]) / 2 for b in sequence.boxes}
     return motion, [
         np.linalg.norm(motion[view].transfer(place) - places[view + 1, flaw])
@@ -34,4 +34,4 @@ def test_long_steps_are_followed():
 
 def test_unrelated_views_have_no_motion():
     views = list(np.random.default_rng(0).integers(0, 255, (3, 200, 200), np.uint8))
-    assert motion_by_flow(views, measure_exposure(views, negative=False), Work()) == [None] * 3
+    assert motion_by_flow(views, measure_exposure(views, negative=False), Threads()) == [None] * 3

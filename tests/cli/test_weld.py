@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from flawline.report.weld import Pictures
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 from flawline.weld import Tracker, WeldRecipe
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
@@ -106,7 +106,7 @@ def test_wrong_input_gives_status_2(run, images):
 
 
 def test_rows_reach_the_table_as_they_come_and_memory_stays_flat(tmp_path, images):
-    tracker, pictures, held = Tracker(), Pictures(tmp_path, WeldRecipe(), Work()), []
+    tracker, pictures, held = Tracker(), Pictures(tmp_path, WeldRecipe(), Threads()), []
     pictures.begin(None, None)
     import_module("flawline.report.plots")  # or it would load meanwhile, and count as growth
     tracker.update(images[0])

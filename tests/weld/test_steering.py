@@ -18,7 +18,7 @@ SIZE = (320, 240)
 
 @given(st.lists(st.floats(-1e3, 1e3), min_size=1, max_size=50))
 def test_the_controller_keeps_its_limit_and_does_not_wind_up(errors):
-    pid = Pid(1.0, 0.5, 0.0, limit=2.0, most_integral=10.0)
+    pid = Pid(1.0, 0.5, 0.0, limit=2.0, max_integral=10.0)
     assert all(abs(pid.update(error, 0, 1)) <= 2 for error in errors)
     pid.reset()
     for _ in range(100):

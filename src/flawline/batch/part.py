@@ -16,7 +16,7 @@ from flawline.registry import INSPECTIONS
 from flawline.report.pages import pictures_for, write_part_page
 from flawline.sources.live.address import without_secrets
 from flawline.sources.parts import Part, printable
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -52,16 +52,16 @@ def with_page(record: Record, out: Path) -> Record:
     return record
 
 
-def inspect_job(job: Job, own: Path, out: Path, work: Work) -> Record:
+def inspect_job(job: Job, own: Path, out: Path, threads: Threads) -> Record:
     """`own` is the part's folder under `out`. A full disk is raised: it is not the part's fault."""
     started, files = time.perf_counter(), dict[str, Path]()
     if own.exists():  # a cluster tries a part again
         shutil.rmtree(own)
     own.mkdir(parents=True)
-    pictures = pictures_for(job.inspection, own, job.recipe, work)
+    pictures = pictures_for(job.inspection, own, job.recipe, threads)
     try:
         with closing(pictures):
-            record = INSPECTIONS[job.inspection].run(job.part, job.recipe, work, pictures, **job.extras)
+            record = INSPECTIONS[job.inspection].run(job.part, job.recipe, threads, pictures, **job.extras)
     except Exception as error:
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise

@@ -17,7 +17,7 @@ from flawline.core.record import Record
 from flawline.outputs.folder import OutputFolder
 from flawline.report.pages import Entry, write_front_page
 from flawline.sources.parts import Part
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 AHEAD = 8  # parts for each worker, so that one slow part does not leave the others idle
 
@@ -54,19 +54,19 @@ def _spread(placed: list[tuple[Job, Path]], out: Path, workers: Workers) -> Iter
 
 
 def _inspect_all(
-    jobs: list[Job], folder: OutputFolder, work: Work, scheduler: str | None, alone: bool
+    jobs: list[Job], folder: OutputFolder, threads: Threads, scheduler: str | None, alone: bool
 ) -> Iterator[Record]:
     placed = [(job, folder.part_folder(number, job.part.name)) for number, job in enumerate(jobs, folder.records + 1)]
     if alone and not scheduler:
-        yield from (with_page(inspect_job(job, own, folder.path, work), folder.path) for job, own in placed)
+        yield from (with_page(inspect_job(job, own, folder.path, threads), folder.path) for job, own in placed)
     elif placed:
-        count = min(work.jobs, len(placed))
-        with cluster(scheduler) if scheduler else processes(count, work.jobs // count) as workers:
+        count = min(threads.jobs, len(placed))
+        with cluster(scheduler) if scheduler else processes(count, threads.jobs // count) as workers:
             yield from _spread(placed, folder.path, workers)
 
 
 def run_batch(
-    jobs: Sequence[Job], folder: OutputFolder, work: Work, entries: list[Entry], scheduler: str | None = None
+    jobs: Sequence[Job], folder: OutputFolder, threads: Threads, entries: list[Entry], scheduler: str | None = None
 ) -> Generator[Record]:
     """Yield each new record once it is stored. `entries` gets every part's, those of the run being resumed first."""
     done: Counter[str | None] = Counter()
@@ -82,10 +82,10 @@ def run_batch(
             left.append(job)
     folder.expect(expected := len(entries) + len(left))
     try:
-        for record in _inspect_all(left, folder, work, scheduler, alone=len(jobs) == 1):
+        for record in _inspect_all(left, folder, threads, scheduler, alone=len(jobs) == 1):
             folder.append(record)
             entries.append(Entry.of(record))
-            work.on_progress("Parts", len(entries), expected)
+            threads.on_progress("Parts", len(entries), expected)
             yield record
     except BaseException:
         with suppress(OSError):  # the disk may be what failed

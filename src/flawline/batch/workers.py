@@ -14,7 +14,7 @@ from typing import NamedTuple
 from flawline.batch.part import Job, inspect_job, with_page
 from flawline.core.errors import InputError, needs_extra
 from flawline.core.record import Record
-from flawline.vision.threads import quieten_opencv, threads
+from flawline.vision.threads import configure_opencv, thread_pool
 
 CONNECT_S = 10
 
@@ -28,9 +28,9 @@ class Workers(NamedTuple):
 
 def _work_on(job: Job, own: Path, out: Path, cores: int, folder: str) -> Record:
     os.chdir(folder)
-    quieten_opencv()
-    with threads(cores) as work:
-        return with_page(inspect_job(job, own, out, work), out)
+    configure_opencv()
+    with thread_pool(cores) as threads:
+        return with_page(inspect_job(job, own, out, threads), out)
 
 
 def _serve_parent() -> None:

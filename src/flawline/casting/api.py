@@ -13,7 +13,7 @@ from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part
 from flawline.sources.views import Views, read_views, views_from_arrays
-from flawline.vision.threads import Work, threads
+from flawline.vision.threads import Threads, thread_pool
 
 
 def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:
@@ -27,9 +27,9 @@ def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:
     return chosen
 
 
-def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, started: float) -> CastingRecord:
+def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Threads, started: float) -> CastingRecord:
     chosen = with_technique(recipe, views)
-    findings = examine(views.images, chosen, work)
+    findings = examine(views.images, chosen, threads)
     findings["warnings"] = findings.get("warnings", []) + (part.warnings() if part else [])
     findings["warnings"] += () if recipe.mm_per_px else views.technique.doubts_of_scale
     return CastingRecord(
@@ -46,10 +46,10 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, work: Work, 
     )
 
 
-def inspect_part(part: Part, recipe: CastingRecipe, work: Work, evidence: Evidence) -> CastingRecord:
+def inspect_part(part: Part, recipe: CastingRecipe, threads: Threads, evidence: Evidence) -> CastingRecord:
     started = time.perf_counter()
     evidence.add(views := read_views(part, recipe.bayer))
-    return _record(views, part, recipe, work, started)
+    return _record(views, part, recipe, threads, started)
 
 
 def inspect(
@@ -76,5 +76,5 @@ def inspect(
     started, given = time.perf_counter(), part_or_arrays(source)
     part = given if isinstance(given, Part) else None
     views = read_views(given, chosen.bayer) if isinstance(given, Part) else views_from_arrays(given, chosen.bayer)
-    with threads(cv2.getNumThreads() if jobs is None else jobs) as work:
-        return _record(views, part, chosen, work, started)
+    with thread_pool(cv2.getNumThreads() if jobs is None else jobs) as threads:
+        return _record(views, part, chosen, threads, started)

@@ -56,8 +56,8 @@ def calibrate(
     if not (counts := re.fullmatch(r"\s*(\d{1,3})\s*[xX×,*]\s*(\d{1,3})\s*", corners)):
         raise InputError(f"--corners is {corners!r}. Give the inner corners across and down, as in 7x6.")
     plot = out.with_name(f"{out.stem}-residuals.png")
-    with working(jobs) as work:
-        done = fit.calibrate(folder, (int(counts[1]), int(counts[2])), square_mm, colour=colour, work=work)
+    with working(jobs) as threads:
+        done = fit.calibrate(folder, (int(counts[1]), int(counts[2])), square_mm, colour=colour, threads=threads)
     done.rig.save(out)
     calibration_residuals(done.corner_errors_px, done.plane_errors_mm, plot)
 

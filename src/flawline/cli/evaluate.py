@@ -3,7 +3,7 @@ from pathlib import Path
 
 from flawline.cli.terminal import say
 
-MOST_NAMED = 10
+MAX_NAMED = 10
 
 
 def evaluate(results: Path, /, *, labels: Path | None = None, out: Path | None = None) -> None:
@@ -29,7 +29,7 @@ def evaluate(results: Path, /, *, labels: Path | None = None, out: Path | None =
 
     say(f"{len(parts)} of {len(records)} parts have labels.")
     for rank, (name, sources) in enumerate(listed.items()):
-        say(f"{name}: {len(sources)}" + (f" ({', '.join(sources[:MOST_NAMED])})" if sources and rank < 3 else ""))
+        say(f"{name}: {len(sources)}" + (f" ({', '.join(sources[:MAX_NAMED])})" if sources and rank < 3 else ""))
     for name, value in figures.items():
         say(f"{name}: {value if isinstance(value, int) else round(value, 3)}")
     written = {"format": 1, "parts": len(records), "labelled": len(parts), "outcomes": listed, "figures": figures}

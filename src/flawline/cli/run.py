@@ -53,11 +53,11 @@ def run_jobs(jobs: "Sequence[Job]", run: Run, in_full: bool) -> int:
     entries: list[Entry] = []
     kinds, new = dict.fromkeys(INSPECTIONS[job.inspection].record for job in jobs), 0
     with (
-        working(run.jobs) as work,
+        working(run.jobs) as threads,
         closing(
             OutputFolder(run.out or new_folder(jobs[0].inspection), kinds, fingerprint(jobs), run.resume)
         ) as folder,
-        closing(run_batch(jobs, folder, work, entries, run.scheduler)) as records,
+        closing(run_batch(jobs, folder, threads, entries, run.scheduler)) as records,
     ):
         for new, record in enumerate(records, 1):  # noqa: B007
             show_record(record, in_full)

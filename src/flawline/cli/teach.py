@@ -33,8 +33,8 @@ def teach_casting(
     base, learnt = CastingRecipe.load(recipe, mm_per_px=mm_per_px), out.with_suffix(".npz")
     check_new_file(out)
     check_new_file(learnt)
-    with working(jobs) as work:
-        taught = teach(good, base, work)
+    with working(jobs) as threads:
+        taught = teach(good, base, threads)
     save_examples(learnt, taught.examples)
     out.write_text(base.model_copy(update={"taught": learnt}).to_toml(out.parent), encoding="utf-8")
     for source, cause in taught.left_out.items():
@@ -64,8 +64,8 @@ def teach_connector(
     from flawline.outputs.folder import check_new_file
 
     check_new_file(out)
-    with working(jobs) as work:
-        taught = teach(good, ConnectorRecipe.load(recipe), work)
+    with working(jobs) as threads:
+        taught = teach(good, ConnectorRecipe.load(recipe), threads)
     out.write_text(taught.recipe.to_toml(), encoding="utf-8")
     for source, cause in taught.left_out.items():
         say(f"Left out {source}: {cause}")

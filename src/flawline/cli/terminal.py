@@ -10,7 +10,7 @@ from rich.text import Text
 
 from flawline.core.verdict import Verdict
 from flawline.sources.live.address import without_secrets
-from flawline.vision.threads import Work, quieten_opencv, threads
+from flawline.vision.threads import Threads, configure_opencv, thread_pool
 
 if TYPE_CHECKING:
     from flawline.core.record import Record
@@ -47,12 +47,12 @@ def show_record(record: "Record", in_full: bool) -> None:
 
 
 @contextmanager
-def working(jobs: int | None) -> Iterator[Work]:
+def working(jobs: int | None) -> Iterator[Threads]:
     """Threads for the stages, and a progress bar while standard error is a terminal."""
     import cv2
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    quieten_opencv()
+    configure_opencv()
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(
         *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=out.is_terminal
@@ -64,5 +64,5 @@ def working(jobs: int | None) -> Iterator[Work]:
                 bar.reset(task)
             bar.update(task, description=label, completed=done, total=total, visible=done < total)
 
-        with threads(cv2.getNumberOfCPUs() if jobs is None else jobs, advance) as work:
-            yield work
+        with thread_pool(cv2.getNumberOfCPUs() if jobs is None else jobs, advance) as threads:
+            yield threads

@@ -40,9 +40,9 @@ def train_block(
         raise InputError("Give folders of labelled sequences, or --simulated N.")
     chosen = CastingRecipe.load(recipe, method="paper")
     check_new_file(out)
-    with working(jobs) as work:
-        real = [label_matches(*each, chosen, work) for each in labelled_sequences(folders)]
-        made = [label_matches(*each, CastingRecipe(), work) for each in simulated_sequences(simulated, seed)]
+    with working(jobs) as threads:
+        real = [label_matches(*each, chosen, threads) for each in labelled_sequences(folders)]
+        made = [label_matches(*each, CastingRecipe(), threads) for each in simulated_sequences(simulated, seed)]
     trained_on = f"{counted(len(real), 'labelled sequence')} and {counted(simulated, 'simulated wheel')} (seed {seed})"
     block = fit_block(real + made, features, trained_on)
     out.write_text(block.model_dump_json(indent=1) + "\n", encoding="utf-8")
@@ -75,6 +75,6 @@ def train_net(
 
     check_new_file(out)
     net = candidate_net if inspection == "casting" else wire_net
-    with working(1) as work:
-        net.train(out, steps or net.STEPS, seed, work)
+    with working(1) as threads:
+        net.train(out, steps or net.STEPS, seed, threads)
     say(f"Wrote {out}.")

@@ -13,10 +13,10 @@ from flawline.connector.record import ConnectorRecord
 from flawline.core.errors import InputError
 from flawline.core.evidence import Evidence
 from flawline.core.recipe import Method, RecipeLike
-from flawline.sources.files.images import checked, develop, read_pages, technique_of
+from flawline.sources.files.images import checked, demosaic, read_pages, technique_of
 from flawline.sources.frames import PathLike
 from flawline.sources.parts import Part
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 Show = Callable[[Array, dict[str, Array]], None]
 
@@ -32,7 +32,7 @@ def _read(path: Path) -> Array:
 def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> ConnectorRecord:
     started = time.perf_counter()
     image = _read(given.source) if isinstance(given, Part) else checked("The picture", given)
-    image = develop(given.shown if isinstance(given, Part) else "The picture", image, recipe.bayer)
+    image = demosaic(given.shown if isinstance(given, Part) else "The picture", image, recipe.bayer)
     findings, stages = examine(image, recipe)
     show(image, stages)
     return ConnectorRecord(
@@ -46,7 +46,7 @@ def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> Connec
     )
 
 
-def inspect_part(part: Part, recipe: ConnectorRecipe, work: Work, evidence: Evidence) -> ConnectorRecord:
+def inspect_part(part: Part, recipe: ConnectorRecipe, threads: Threads, evidence: Evidence) -> ConnectorRecord:
     return _inspect(part, recipe, evidence.add)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-MOST_TEXT_BYTES = 50_000_000
+MAX_TEXT_BYTES = 50_000_000
 
 
 class InputError(ValueError):
@@ -16,7 +16,7 @@ def needs_extra(what: str, extra: str) -> InputError:
 
 
 @contextmanager
-def reading_text(path: Path, max_bytes: int = MOST_TEXT_BYTES) -> Iterator[None]:
+def reading_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> Iterator[None]:
     """Whatever goes wrong in reading a user's text file becomes an InputError that names it."""
     try:
         if path.stat().st_size > max_bytes:

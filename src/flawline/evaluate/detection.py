@@ -10,7 +10,7 @@ from flawline.arrays import Array
 
 LOGIT_90 = math.log(9)
 ONE_SIDED_95 = 2.7055 / 2  # of log likelihood: half of chi-squared with one degree of freedom, at 0.9
-LEAST_FLAWS = 5
+MIN_FLAWS = 5
 REACH = 4.0  # a size is looked for up to this factor beyond those that were labelled
 
 
@@ -30,7 +30,7 @@ class Detection:
 
 def fit_detection(sizes: Array, hits: Array) -> Detection:
     """By a grid, which stays finite where all hits are larger than all misses."""
-    if len(sizes) < LEAST_FLAWS or not hits.any():
+    if len(sizes) < MIN_FLAWS or not hits.any():
         return Detection(sizes, hits)
     logs, slopes = np.log(sizes), np.geomspace(0.05, 60, 90)
     places = np.linspace(logs.min() - math.log(REACH), logs.max() + math.log(REACH), 500)

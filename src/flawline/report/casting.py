@@ -11,7 +11,7 @@ from flawline.casting.record import CastingRecord, Flaw, Sighting
 from flawline.outputs.tables import append_rows
 from flawline.report.images import save_jpeg, to_bytes
 from flawline.sources.views import Views
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 CROPS = 6  # a flaw
 TILE_PX, GAP_PX = 120, 4
@@ -71,7 +71,7 @@ def _sheet(flaw: Flaw, record: CastingRecord, views: list[Array]) -> Array:
     return np.hstack([np.pad(tile, ((0, 0), (GAP_PX // 2, GAP_PX // 2)), constant_values=255) for tile in tiles])
 
 
-def _draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict[str, Path]:
+def _draw(record: CastingRecord, views: Views, folder: Path, threads: Threads) -> dict[str, Path]:
     images = views.images
     black, white = (0, 255) if images[0].dtype == np.uint8 else np.percentile([v[::8, ::8] for v in images], [0, 99.9])
     shrink = min(LONGEST_VIEW_PX / max(images[0].shape), 1)
@@ -84,8 +84,8 @@ def _draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict
     def save_sheet(flaw: Flaw) -> tuple[str, Path]:
         return f"flaw_{flaw.id}", save_jpeg(folder / f"flaw-{flaw.id}.jpg", _sheet(flaw, record, images))
 
-    work.map("Saving views", save_view, range(len(images)))
-    sheets = dict(work.map("Drawing flaws", save_sheet, record.flaws + record.undecided))
+    threads.map("Saving views", save_view, range(len(images)))
+    sheets = dict(threads.map("Drawing flaws", save_sheet, record.flaws + record.undecided))
 
     table = folder / "sightings.csv"
     header = ["flaw", "outcome", "score", "view", "view_name", "x_px", "y_px", "x0_px", "y0_px", "x1_px", "y1_px"]
@@ -103,8 +103,8 @@ def _draw(record: CastingRecord, views: Views, folder: Path, work: Work) -> dict
 
 
 class Pictures:
-    def __init__(self, folder: Path, recipe: CastingRecipe, work: Work) -> None:
-        self._folder, self._work = folder, work
+    def __init__(self, folder: Path, recipe: CastingRecipe, threads: Threads) -> None:
+        self._folder, self._threads = folder, threads
 
     def add(self, views: Views) -> None:
         self._views = views
@@ -113,4 +113,4 @@ class Pictures:
         pass
 
     def finish(self, record: CastingRecord) -> dict[str, Path]:
-        return _draw(record, self._views, self._folder, self._work)
+        return _draw(record, self._views, self._folder, self._threads)

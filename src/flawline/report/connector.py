@@ -10,7 +10,7 @@ from flawline.connector.locating.ring import Circle
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
 from flawline.report.images import save_jpeg, to_bytes
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 SIDE, RING_PX, THUMBNAIL_PX = 480, 195.0, 240
 COLOURS = {"intact": (70, 255, 110), "broken": (255, 60, 50), "displaced": (255, 80, 255)}
@@ -63,7 +63,7 @@ def _overlay(picture: Array, record: ConnectorRecord, ring: Circle) -> None:
 
 
 class Pictures:
-    def __init__(self, folder: Path, recipe: ConnectorRecipe, work: Work) -> None:
+    def __init__(self, folder: Path, recipe: ConnectorRecipe, threads: Threads) -> None:
         self._folder, self._recipe = folder, recipe
 
     def add(self, image: Array, stages: dict[str, Array]) -> None:

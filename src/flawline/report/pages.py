@@ -16,7 +16,7 @@ from flawline.core.record import Record
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered
 from flawline.outputs.folder import read_records
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 
 class Pictures(Protocol):
@@ -31,8 +31,8 @@ class Pictures(Protocol):
         """Write the rest, and name the files."""
 
 
-def pictures_for(inspection: str, folder: Path, recipe: Recipe, work: Work) -> Pictures:
-    pictures: Pictures = import_module(f"flawline.report.{inspection}").Pictures(folder, recipe, work)
+def pictures_for(inspection: str, folder: Path, recipe: Recipe, threads: Threads) -> Pictures:
+    pictures: Pictures = import_module(f"flawline.report.{inspection}").Pictures(folder, recipe, threads)
     return pictures
 
 

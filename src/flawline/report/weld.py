@@ -12,7 +12,7 @@ from flawline.outputs.tables import append_rows
 from flawline.report.weld_overlay import OPENING_FRAMES as OPENING_FRAMES
 from flawline.report.weld_overlay import OverlayVideo
 from flawline.report.weld_surface import SurfaceRows
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import WeldRecord
 from flawline.weld.rig import Rig
@@ -41,7 +41,7 @@ def _save_columns(path: Path, columns: dict[str, Array]) -> Path:
 
 
 class Pictures:
-    def __init__(self, folder: Path, recipe: WeldRecipe, work: Work) -> None:
+    def __init__(self, folder: Path, recipe: WeldRecipe, threads: Threads) -> None:
         self.folder, self._recipe = folder, recipe
         headers = {
             "frames": ["frame", "time_s", *Weld._fields, "distance_mm"],

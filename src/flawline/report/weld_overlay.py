@@ -12,7 +12,7 @@ from flawline.report.images import save_jpeg, to_bytes
 from flawline.weld.tracking.reading import Reading, Weld
 
 OPENING_FRAMES = 160
-EXCERPT_FRAMES, MOST_EXCERPTS = 20, 5  # of each kind: at doubling times, and where the weld is lost
+EXCERPT_FRAMES, MAX_EXCERPTS = 20, 5  # of each kind: at doubling times, and where the weld is lost
 WIDEST_PX = 960
 TICK = Fraction(1, 1000)
 COLOURS = {"measured": (60, 255, 90), "predicted": (255, 200, 0), "none": (200, 200, 200)}
@@ -78,7 +78,7 @@ class OverlayVideo:
         if reading.frame >= self._until:
             if reading.frame >= self._next_sample:
                 self._until, self._next_sample = reading.frame + EXCERPT_FRAMES, 2 * self._next_sample
-            elif self._had_weld and not has_weld and self._losses < MOST_EXCERPTS:
+            elif self._had_weld and not has_weld and self._losses < MAX_EXCERPTS:
                 self._until, self._losses = reading.frame + EXCERPT_FRAMES, self._losses + 1
         return self._whole or reading.frame < self._until
 

@@ -13,7 +13,7 @@ from flawline.weld.rig import Rig
 from flawline.weld.stripes.profile import STRIPES, Profile
 from flawline.weld.tracking.reading import Weld
 
-MOST_ROWS, COLUMNS = 600, 256
+MAX_ROWS, COLUMNS = 600, 256
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class SurfaceRows:
         if frame % self._every == 0:
             self._rows.append((frame, distance_mm, profile, weld))
             self._bulge += weld.bulge_px or 0.0
-            if len(self._rows) > MOST_ROWS:
+            if len(self._rows) > MAX_ROWS:
                 self._rows, self._every = self._rows[::2], 2 * self._every
 
     def surface(self, rig: Rig | None, axis: int, junctions: list[Junction]) -> Surface | None:

@@ -32,7 +32,7 @@ NOTES = (
     "labels.csv",
 )
 GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
-MOST_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
+MAX_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
 RESULTS_HOME, RESULTS_FILE = Path("flawline-results"), "results.jsonl"
 
 
@@ -131,7 +131,7 @@ def _parts_in(folder: Path) -> list[Part]:
         return [Part((folder,))]  # reading it will give this part its error, and the batch goes on
     singles = tuple(path for path in entries if is_image(path) and page_count(path) == 1)
     inner = [path for path in entries if path not in singles and (is_image(path) or may_hold_a_part(path))]
-    if not inner or len(singles) > MOST_STRAYS or (singles and not any(map(may_hold_a_part, inner))):
+    if not inner or len(singles) > MAX_STRAYS or (singles and not any(map(may_hold_a_part, inner))):
         return [Part((folder,))]
     parts = [part for path in inner for part in (_parts_in(path) if path.is_dir() else [Part((path,))])]
     return [*parts, Part(singles)] if singles else parts

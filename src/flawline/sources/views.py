@@ -10,12 +10,12 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import Bayer
-from flawline.sources.files.images import check_size, develop, technique_of, to_grey
+from flawline.sources.files.images import check_size, demosaic, technique_of, to_grey
 from flawline.sources.files.technique import Technique
 from flawline.sources.frames import Frame, array_frames, file_frames
 from flawline.sources.parts import Part, printable
 
-MOST_VIEWS = 3000
+MAX_VIEWS = 3000
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ def _collect(source: str, frames: Iterable[Frame], bayer: Bayer | None) -> Views
     images: list[Array] = []
     names: list[str] = []
     for frame, name, _ in frames:
-        image = to_grey(develop(name, frame, bayer))
+        image = to_grey(demosaic(name, frame, bayer))
         height, width = image.shape
-        if len(images) == MOST_VIEWS:
-            raise InputError(f"{source} has more views than the limit of {MOST_VIEWS:,}.")
+        if len(images) == MAX_VIEWS:
+            raise InputError(f"{source} has more views than the limit of {MAX_VIEWS:,}.")
         check_size(name, width, height, len(images) + 1)
         if images and image.shape != images[0].shape:
             first = f"{names[0]} is {images[0].shape[1]}×{images[0].shape[0]} px"
@@ -58,8 +58,8 @@ def read_views(part: Part, bayer: Bayer | None = None) -> Views:
     if part.address:
         raise InputError(f"{part.shown} is a live source. Inspect a recording of one part.")
     files = part.files()
-    if len(files) > MOST_VIEWS:
-        raise InputError(f"{part.source} has more views than the limit of {MOST_VIEWS:,}.")
+    if len(files) > MAX_VIEWS:
+        raise InputError(f"{part.source} has more views than the limit of {MAX_VIEWS:,}.")
     return replace(_collect(str(part.source), file_frames(files, grey=True), bayer), technique=technique_of(files))
 
 

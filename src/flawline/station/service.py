@@ -16,11 +16,11 @@ from flawline.station.inputs.camera import Camera
 from flawline.station.inputs.watch import Watcher
 from flawline.station.links.mqtt import Publisher
 from flawline.station.links.plc import Plc
-from flawline.station.settings import LEAST_TOKEN, StationSettings, is_loopback
+from flawline.station.settings import MIN_TOKEN, StationSettings, is_loopback
 from flawline.station.station import Station
 from flawline.station.store.recipes import PAPER
 from flawline.station.web.app import make_app
-from flawline.vision.threads import quieten_opencv
+from flawline.vision.threads import configure_opencv
 from flawline.weld.simulate import footage
 
 
@@ -46,9 +46,9 @@ def _listen(settings: StationSettings) -> socket.socket:
 def serve(inspection: str, settings: StationSettings, say: Callable[[str], None]) -> None:
     if settings.method == "paper":
         raise InputError(PAPER)
-    if (settings.token or not is_loopback(settings.host)) and len(settings.token or "") < LEAST_TOKEN:
-        raise InputError(f"Off loopback a token is needed, of {LEAST_TOKEN} characters or more. Set FLAWLINE_TOKEN.")
-    quieten_opencv()
+    if (settings.token or not is_loopback(settings.host)) and len(settings.token or "") < MIN_TOKEN:
+        raise InputError(f"Off loopback a token is needed, of {MIN_TOKEN} characters or more. Set FLAWLINE_TOKEN.")
+    configure_opencv()
     settings.data.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         stack.callback(lock_folder(settings.data).release)

@@ -9,7 +9,7 @@ from pydantic import Field
 from flawline.core.recipe import Method
 from flawline.core.settings import Settings
 
-LEAST_TOKEN = 16  # characters
+MIN_TOKEN = 16  # characters
 
 
 def is_loopback(host: str) -> bool:

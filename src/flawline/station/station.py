@@ -25,7 +25,7 @@ from flawline.sources.parts import Part, expand, in_order, printable
 from flawline.station.settings import StationSettings
 from flawline.station.store.database import Store, Stored, Ticket
 from flawline.station.store.recipes import Recipes
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 REST_S = 5.0  # of not being ready after a write has failed
 NAME_FIELDS = ("serial", "lot", "recipe")
@@ -69,7 +69,7 @@ class Station:
         cores = settings.jobs or cv2.getNumberOfCPUs()
         # A connector takes one core. A sequence takes them all, so that its own answer comes soonest.
         self._parts = ThreadPoolExecutor(cores if inspection == "connector" else 1)
-        self._work = Work() if inspection == "connector" else Work(ThreadPoolExecutor(cores), jobs=cores)
+        self._threads = Threads() if inspection == "connector" else Threads(ThreadPoolExecutor(cores), jobs=cores)
         self._room, self._failure = threading.BoundedSemaphore(settings.max_queue), (-REST_S, "")
 
     def fault(self) -> str | None:
@@ -146,7 +146,7 @@ class Station:
     def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path, began_s: float, doubt: str | None) -> int:
         recipe, part = self.recipes.frozen(frozen), Part(tuple(in_order(expand(inputs))))
         own = inputs[0].parent.with_name(f"run-{uuid.uuid4().hex[:8]}")
-        record = inspect_job(Job(self.inspection, part, recipe, self.extras), own, self.data, self._work)
+        record = inspect_job(Job(self.inspection, part, recipe, self.extras), own, self.data, self._threads)
         count, views = len(getattr(record, "view_names", ())), self.settings.views or 0
         if self.inspection == "casting" and count < views:
             doubt = f"It has {count} views, and should have {views}."

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from flawline.core.errors import InputError
 
-MOST_JOBS = 1024
+MAX_JOBS = 1024
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 OnProgress = Callable[[str, int, int], None]  # what is being done, how much of it is done, and of how much
@@ -19,7 +19,7 @@ def _silent(label: str, done: int, total: int) -> None:
 
 
 @dataclass(frozen=True)
-class Work:
+class Threads:
     executor: Executor | None = None
     on_progress: OnProgress = _silent
     jobs: int = 1
@@ -32,7 +32,7 @@ class Work:
         return results
 
 
-def quieten_opencv() -> None:
+def configure_opencv() -> None:
     """Views and parts are spread over the cores, which OpenCV's own threads would only fight for."""
     import cv2
 
@@ -41,9 +41,9 @@ def quieten_opencv() -> None:
 
 
 @contextmanager
-def threads(jobs: int, on_progress: OnProgress = _silent) -> Iterator[Work]:
+def thread_pool(jobs: int, on_progress: OnProgress = _silent) -> Iterator[Threads]:
     """Threads are enough: the time goes on OpenCV and NumPy, which let go of the interpreter's lock."""
-    if not 1 <= jobs <= MOST_JOBS:
-        raise InputError(f"jobs is {jobs}, and must be from 1 to {MOST_JOBS}.")
+    if not 1 <= jobs <= MAX_JOBS:
+        raise InputError(f"jobs is {jobs}, and must be from 1 to {MAX_JOBS}.")
     with ThreadPoolExecutor(jobs) as executor:
-        yield Work(executor if jobs > 1 else None, on_progress, jobs)
+        yield Threads(executor if jobs > 1 else None, on_progress, jobs)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 BATCH = 16
 
@@ -42,7 +42,7 @@ def through(downs: nn.ModuleList, narrows: nn.ModuleList, ups: nn.ModuleList, x:
     return x, levels[-1]
 
 
-def fit(net: nn.Module, scenes: Dataset[Any], loss: Callable[..., Tensor], work: Work) -> None:
+def fit(net: nn.Module, scenes: Dataset[Any], loss: Callable[..., Tensor], threads: Threads) -> None:
     """One pass over the scenes; `loss` gets the net's outputs, then the targets."""
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
@@ -64,7 +64,7 @@ def fit(net: nn.Module, scenes: Dataset[Any], loss: Callable[..., Tensor], work:
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()
-        work.on_progress("Training", done, steps)
+        threads.on_progress("Training", done, steps)
 
 
 def export(net: nn.Module, shape: tuple[int, int, int], outputs: list[str], path: Path) -> None:

@@ -15,8 +15,8 @@ from flawline.core.recipe import Method, RecipeLike
 from flawline.core.verdict import Verdict
 from flawline.sources.frames import Source, part_or_arrays
 from flawline.sources.parts import Part, printable
-from flawline.vision.threads import Work, threads
-from flawline.weld.grading.findings import MOST_SAID, judge, judge_grades
+from flawline.vision.threads import Threads, thread_pool
+from flawline.weld.grading.findings import MAX_IN_REASONS, judge, judge_grades
 from flawline.weld.grading.stretches import Grader
 from flawline.weld.inputs.live import Steering
 from flawline.weld.inputs.source import Feed, open_feed
@@ -25,8 +25,8 @@ from flawline.weld.record import Junction, Live, WeldRecord
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.summaries.frame_log import Survey
-from flawline.weld.summaries.statistics import MOST_LISTED, Tally
-from flawline.weld.tracker import RigLike, settle
+from flawline.weld.summaries.statistics import MAX_LISTED, Tally
+from flawline.weld.tracker import RigLike, load_rig_and_recipe
 from flawline.weld.tracking.reading import Reading
 
 
@@ -41,7 +41,7 @@ class WeldEvidence(Protocol):
 
 
 def _follow(
-    feed: Feed, tally: Tally, survey: Survey | None, show: Callable[[Reading, Array], object], work: Work
+    feed: Feed, tally: Tally, survey: Survey | None, show: Callable[[Reading, Array], object], threads: Threads
 ) -> tuple[Array, str | None]:
     """Gives the last frame, and why the source ended early, if it did."""
     last, stopped = None, None
@@ -53,14 +53,14 @@ def _follow(
                 survey.add(reading, pose)
             show(reading, last)
             if reading.frame % 25 == 0:
-                work.on_progress("Following the weld", reading.frame + 1, max(feed.expected, reading.frame + 2))
+                threads.on_progress("Following the weld", reading.frame + 1, max(feed.expected, reading.frame + 2))
     except InputError as error:
         if last is None:
             raise
         stopped = printable(error)
     if last is None:
         raise InputError("The source holds no frames.")
-    work.on_progress("Following the weld", feed.pipeline.frames, feed.pipeline.frames)
+    threads.on_progress("Following the weld", feed.pipeline.frames, feed.pipeline.frames)
     tally.junctions += filter(None, [feed.pipeline.open_junction()])
     return last, stopped
 
@@ -81,20 +81,20 @@ def _inspect(
     given: Part | Iterable[Array],
     rig: Rig | None,
     recipe: WeldRecipe,
-    work: Work,
+    threads: Threads,
     evidence: WeldEvidence | None,
     show: Callable[[Reading, Array], object],
     steering: Steering | None,
 ) -> WeldRecord:
     started, tally, is_graded = time.perf_counter(), Tally(), bool(recipe.chosen_limits())
     with ExitStack() as stack:
-        feed = open_feed(given, rig, recipe, work.jobs, evidence.folder if evidence else None, steering, stack)
+        feed = open_feed(given, rig, recipe, threads.jobs, evidence.folder if evidence else None, steering, stack)
         if is_graded and not feed.rig:
             raise InputError("Limits are in mm, which needs a rig. Give --rig.")
         survey = Survey(feed.rig, is_graded) if feed.rig and (is_graded or feed.has_travel) else None
         if evidence:
             evidence.begin(feed.rig, survey)
-        last, stopped = _follow(feed, tally, survey, show, work)
+        last, stopped = _follow(feed, tally, survey, show, threads)
 
     followed, frames = tally.followed(), feed.pipeline.frames
     followed.end_stretch()
@@ -102,12 +102,12 @@ def _inspect(
     findings: dict[str, Any] = {"verdict": verdict, "reasons": reasons, "junctions": tally.junctions}
     reasons += [
         f"A {each.kind} junction was met in frames {each.first_frame}–{each.last_frame}."
-        for each in tally.junctions[:MOST_SAID]
+        for each in tally.junctions[:MAX_IN_REASONS]
     ]
     stripes = [each for each in tally.stripes if (each.name in feed.rig.laser.planes if feed.rig else each.seen)]
     warnings = [f"The rig's {each.name} stripe was never seen." for each in stripes if followed.seen and not each.seen]
-    if max(len(followed.lost), len(tally.junctions)) >= MOST_LISTED:
-        warnings.append(f"Only the first {MOST_LISTED:,} lost stretches and junctions are listed.")
+    if max(len(followed.lost), len(tally.junctions)) >= MAX_LISTED:
+        warnings.append(f"Only the first {MAX_LISTED:,} lost stretches and junctions are listed.")
     if survey:
         distances, axis = survey.poses[:, 0], list[str](STRIPES).index(followed.name)
         findings |= _placed(tally.junctions, distances)
@@ -144,7 +144,7 @@ def _inspect(
 def inspect_part(
     part: Part,
     recipe: WeldRecipe,
-    work: Work,
+    threads: Threads,
     evidence: WeldEvidence,
     steering: Steering | None = None,
     watch: Callable[[Reading, Array], object] = lambda reading, frame: None,
@@ -153,7 +153,7 @@ def inspect_part(
         evidence.add(reading, frame)
         watch(reading, frame)
 
-    return _inspect(part, *settle(None, recipe), work, evidence, show, steering)
+    return _inspect(part, *load_rig_and_recipe(None, recipe), threads, evidence, show, steering)
 
 
 def inspect(
@@ -181,10 +181,10 @@ def inspect(
     Raises:
         InputError: No frame can be read, or a setting is wrong.
     """
-    chosen = settle(rig, recipe, method=method, **settings)
+    chosen = load_rig_and_recipe(rig, recipe, method=method, **settings)
 
     def show(reading: Reading, frame: Array) -> None:
         on_reading(reading)
 
-    with threads(cv2.getNumThreads() if jobs is None else jobs) as work:
-        return _inspect(part_or_arrays(source), *chosen, work, None, show, None)
+    with thread_pool(cv2.getNumThreads() if jobs is None else jobs) as threads:
+        return _inspect(part_or_arrays(source), *chosen, threads, None, show, None)

@@ -10,7 +10,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
-from flawline.sources.files.images import develop
+from flawline.sources.files.images import demosaic
 from flawline.weld.candidates import candidate as c
 from flawline.weld.candidates.toes import find_candidates
 from flawline.weld.candidates.triangulation import measure, optics, span, weigh_sizes
@@ -22,7 +22,7 @@ from flawline.weld.rig import Rig
 from flawline.weld.stripes.finder import StripeFinder
 from flawline.weld.stripes.profile import STRIPES, Profile
 from flawline.weld.tracking import temporal
-from flawline.weld.tracking.junctions import JunctionWatch
+from flawline.weld.tracking.junctions import JunctionDetector
 from flawline.weld.tracking.reading import Reading, Weld
 
 NO_CANDIDATES, NOT_SEEN = np.zeros((0, c.COLUMNS)), np.zeros(0)
@@ -63,7 +63,7 @@ class Pipeline:
         self._histories = [temporal.new_history(self._lag) for _ in STRIPES]
         self._before: list[Before] = [(0.0, 0.0, 0.0)] * 2
         self._waiting: deque[tuple[float | None, list[Profile | None]]] = deque()
-        self._junctions = JunctionWatch()
+        self._junctions = JunctionDetector()
         self._time_s: float | None = None
         self.size = rig.camera.size_px if rig else None
         self.frames = 0
@@ -77,7 +77,7 @@ class Pipeline:
     ) -> Reading | None:
         """`frame` is (height, width, channels) and contiguous."""
         self._check_size(name, frame.shape[1], frame.shape[0])
-        frame = develop(name, frame, self._recipe.bayer)
+        frame = demosaic(name, frame, self._recipe.bayer)
         return self.push_profiles(
             (self._finder if self._temporal else self._new_finder()).find(frame), time_s, shift_px
         )

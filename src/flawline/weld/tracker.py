@@ -15,7 +15,7 @@ from flawline.weld.tracking.reading import Reading
 RigLike = Rig | str | os.PathLike[str] | None
 
 
-def settle(rig: RigLike, recipe: RecipeLike, **settings: object) -> tuple[Rig | None, WeldRecipe]:
+def load_rig_and_recipe(rig: RigLike, recipe: RecipeLike, **settings: object) -> tuple[Rig | None, WeldRecipe]:
     """The rig and the recipe from a caller's arguments. A rig that is given stands over the recipe's."""
     chosen = WeldRecipe.load(recipe, rig=None if isinstance(rig, Rig) else rig, **settings)
     return rig if isinstance(rig, Rig) else Rig.load(chosen.rig) if chosen.rig else None, chosen
@@ -34,7 +34,7 @@ class Tracker:
     def __init__(
         self, rig: RigLike = None, *, recipe: RecipeLike = None, method: Method | None = None, **settings: object
     ) -> None:
-        self.rig, self.recipe = settle(rig, recipe, method=method, **settings)
+        self.rig, self.recipe = load_rig_and_recipe(rig, recipe, method=method, **settings)
         self.reset()
 
     def reset(self) -> None:

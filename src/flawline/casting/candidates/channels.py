@@ -8,7 +8,7 @@ from flawline.arrays import Array
 CURVATURE_SIGMAS = (1.0, 2.0, 4.0)
 CHANNELS = 3 + 2 * len(CURVATURE_SIGMAS)
 CLIPPED = 0.02  # this close to black or white, a pixel has lost its noise
-LEAST_NOISE = 3e-4
+MIN_NOISE = 3e-4
 
 
 def blur(image: Array, sigma: float) -> Array:
@@ -16,7 +16,7 @@ def blur(image: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(image, (size, size), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
-def noise_level(image: Array, least: float = LEAST_NOISE) -> float:
+def noise_level(image: Array, least: float = MIN_NOISE) -> float:
     """Robust spread of the finest detail of an image scaled to 0..1, where it is not clipped."""
     smooth = blur(image, 1.0)[::3, ::3]
     detail = np.abs(image[::3, ::3] - smooth)[(smooth > CLIPPED) & (smooth < 1 - CLIPPED)]

@@ -17,7 +17,7 @@ SHIPPED_NET = Path(__file__).parents[1] / "models" / "candidates.onnx"
 STRIDE = 2  # working pixels to a cell of the net's output
 MULTIPLE = 16  # the net halves its input four times
 WEAKEST_LOGIT = -3.0
-MOST_CANDIDATES = 200  # a view; linking is quadratic in them
+MAX_CANDIDATES = 200  # a view; linking is quadratic in them
 POLARITY_VIEWS = 3
 CORNER_VOTE, NEGATIVE_MARGIN, STATED_MARGIN = 3.0, 1.5, 4.0  # logits
 # The net runs with the longer side at this, at half of it, and at each double that is at most FINEST of the view's.
@@ -25,7 +25,7 @@ CORNER_VOTE, NEGATIVE_MARGIN, STATED_MARGIN = 3.0, 1.5, 4.0  # logits
 WORKING_PX, FINEST = 384, 0.51
 WIDEST_COARSE_PX = 7.5  # half the size of a candidate at the coarsest
 LOOK_PX = 96  # the side of the crop for a second look
-LEAST_GRAIN = 4.2  # of the finest detail, before a smoothing against after it
+MIN_GRAIN = 4.2  # of the finest detail, before a smoothing against after it
 
 
 def run_net(image: Array, noise: float | None = None) -> tuple[Array, float]:
@@ -51,13 +51,13 @@ def peaks(cells: Array) -> Candidates:
 
 def strongest_apart(found: Candidates) -> Candidates:
     """Drop each candidate whose centre lies inside a stronger one."""
-    found = found.take(np.argsort(-found.features[:, 0], kind="stable")[: 10 * MOST_CANDIDATES])
+    found = found.take(np.argsort(-found.features[:, 0], kind="stable")[: 10 * MAX_CANDIDATES])
     keep = np.ones(len(found), bool)
     for index in range(len(found)):
         if keep[index]:
             offsets = (found.points[index + 1 :] - found.points[index]) / found.half_sizes[index]
             keep[index + 1 :] &= (offsets**2).sum(axis=1) > 1
-    return found.take(np.flatnonzero(keep)[:MOST_CANDIDATES])
+    return found.take(np.flatnonzero(keep)[:MAX_CANDIDATES])
 
 
 def _levels(view: Array) -> Iterator[tuple[Array, Array]]:
@@ -72,7 +72,7 @@ def _levels(view: Array) -> Iterator[tuple[Array, Array]]:
 
 def _is_oversampled(image: Array) -> bool:
     """Its noise is much coarser than its pixels, as in an enlarged picture, and would pass for pores."""
-    return noise_level(image, 0) <= LEAST_GRAIN * noise_level(blur(image, 1.0), 0)
+    return noise_level(image, 0) <= MIN_GRAIN * noise_level(blur(image, 1.0), 0)
 
 
 def find_by_net(view: Array, exposure: Exposure, wide: bool = False) -> Candidates:
@@ -93,7 +93,7 @@ def find_by_net(view: Array, exposure: Exposure, wide: bool = False) -> Candidat
     return strongest_apart(Candidates(np.clip(points, 0, np.subtract(exposure.size, 1)), *rest))
 
 
-def look_again(view: Array, exposure: Exposure, found: Candidates, index: int, turn: int) -> float:
+def mirrored_logit(view: Array, exposure: Exposure, found: Candidates, index: int, turn: int) -> float:
     """A candidate's logit in a mirror. A flaw looks the same there, and a quirk of the net does not."""
     assert found.levels is not None
     image, zoom = next(islice(_levels(view), found.levels[index], None))

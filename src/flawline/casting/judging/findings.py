@@ -10,7 +10,7 @@ from flawline.casting.record import Flaw
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered
 
-MOST_LISTED = 20
+MAX_LISTED = 20
 
 
 def doubts_about_views(exposure: Exposure, recipe: CastingRecipe) -> list[str]:
@@ -28,8 +28,8 @@ def doubts_about_views(exposure: Exposure, recipe: CastingRecipe) -> list[str]:
 
 
 def _listed(sentences: list[str]) -> list[str]:
-    more = len(sentences) - MOST_LISTED
-    return sentences if more <= 0 else [*sentences[:MOST_LISTED], f"{more} more are listed with their pictures."]
+    more = len(sentences) - MAX_LISTED
+    return sentences if more <= 0 else [*sentences[:MAX_LISTED], f"{more} more are listed with their pictures."]
 
 
 def _marked(flaws: list[Flaw], places: dict[int, Place], breaches: Breaches) -> list[Flaw]:

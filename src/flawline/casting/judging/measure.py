@@ -23,7 +23,7 @@ _TERMS = np.stack([np.ones_like(_x), _x, _y, _x * _x, _x * _y, _y * _y], axis=-1
 _FIT = np.linalg.pinv(_TERMS[_AROUND])
 
 
-def look_at(view: Array, exposure: Exposure, point: Array, half: Array) -> tuple[float, float, float]:
+def measure_spot(view: Array, exposure: Exposure, point: Array, half: Array) -> tuple[float, float, float]:
     """A spot's contrast over a smooth surface through its surroundings, the noise there, and its length in px."""
     size = [max(round(4 * float(each)), 8) for each in half]
     x0, y0 = np.maximum(point - size, 0).astype(int)
@@ -40,7 +40,7 @@ def look_at(view: Array, exposure: Exposure, point: Array, half: Array) -> tuple
 
 
 @dataclass(frozen=True)
-class Seen:
+class Observations:
     """All that was read from a sequence."""
 
     views: list[Array]
@@ -70,14 +70,16 @@ class Seen:
         return sorted(sightings, key=lambda each: each.view)
 
 
-def measure(tracks: list[Track], seen: Seen, mm_per_px: float | None, first_id: int) -> list[Flaw]:
+def measure(tracks: list[Track], observed: Observations, mm_per_px: float | None, first_id: int) -> list[Flaw]:
     """The surest first. Sizes come from a flaw's best sightings; a view foreshortens it, so a long one counts."""
     flaws = []
     for number, track in enumerate(sorted(tracks, key=lambda track: (-track.score, -len(track.nodes))), first_id):
-        best = sorted(track.nodes, key=lambda node: -seen.found[node[0]].features[node[1], 0])[:MEASURED_SIGHTINGS]
+        best = sorted(track.nodes, key=lambda node: -observed.found[node[0]].features[node[1], 0])[:MEASURED_SIGHTINGS]
         contrasts, noises, lengths = np.transpose(
             [
-                look_at(seen.views[v], seen.exposure, seen.found[v].points[i], seen.found[v].half_sizes[i])
+                measure_spot(
+                    observed.views[v], observed.exposure, observed.found[v].points[i], observed.found[v].half_sizes[i]
+                )
                 for v, i in best
             ]
         )
@@ -90,7 +92,7 @@ def measure(tracks: list[Track], seen: Seen, mm_per_px: float | None, first_id: 
             length_mm=round(length_px * mm_per_px, 2) if mm_per_px else None,
             contrast=round(float(np.median(contrasts)), 4),
             contrast_to_noise=round(float(np.median(np.abs(contrasts) / noises)), 1),
-            sightings=seen.sightings(track),
+            sightings=observed.sightings(track),
         )
         flaws.append(flaw)
     return flaws

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.casting.judging.measure import Seen
+from flawline.casting.judging.measure import Observations
 from flawline.casting.motion.flow import textures_of
 from flawline.casting.motion.poses import Poses
 from flawline.casting.motion.step import apply_homography
@@ -39,14 +39,14 @@ class Place:
     lost: bool
 
 
-def outline(zone: Zone, seen: Seen, negative: bool) -> Outline:
-    exposure, polygon = seen.exposure, np.array(zone.polygon_px)
+def outline(zone: Zone, observed: Observations, negative: bool) -> Outline:
+    exposure, polygon = observed.exposure, np.array(zone.polygon_px)
     if zone.picture is None:
         size = np.array(zone.size_px)
         if (polygon.max(axis=0) < 0).any() or (polygon.min(axis=0) > size).any():
             raise InputError(f"Zone '{zone.name}' lies outside its view of {size[0]}×{size[1]} px.")
         zoom = exposure.size / size
-        is_there = zone.view < len(seen.views) and np.ptp(zoom) < 0.02 * zoom.max()
+        is_there = zone.view < len(observed.views) and np.ptp(zoom) < 0.02 * zoom.max()
         return Outline(zone.name, zone.view if is_there else None, (polygon + 0.5) * zoom - 0.5)
     drawn = measure_exposure([to_grey(checked(str(zone.picture), read_pages(zone.picture)[0]))], negative)
     thumbnail = cv2.resize(drawn.thumbnails[0], exposure.live.shape[::-1])
@@ -57,22 +57,22 @@ def outline(zone: Zone, seen: Seen, negative: bool) -> Outline:
     return Outline(zone.name, None, polygon)
 
 
-def _route(start: int, goal: int, seen: Seen) -> list[int] | None:
+def _route(start: int, goal: int, observed: Observations) -> list[int] | None:
     """The shorter way round whose steps are all known: a step's number, or its complement to take it backwards."""
-    count = len(seen.motion)
+    count = len(observed.motion)
     forwards = [(start + n) % count for n in range((goal - start) % count)]
     backwards = [~((start - 1 - n) % count) for n in range((start - goal) % count)]
-    known = [step is not None and step.whole_part for step in seen.motion]
+    known = [step is not None and step.whole_part for step in observed.motion]
     routes = [route for route in (forwards, backwards) if all(known[max(step, ~step)] for step in route)]
     return min(routes, key=len, default=None)
 
 
-def _carry(sighting: Sighting, route: list[int], seen: Seen) -> tuple[Array, float]:
+def _carry(sighting: Sighting, route: list[int], observed: Observations) -> tuple[Array, float]:
     """Where it arrives, and how far that may be off."""
-    point, size = np.array([[sighting.x_px, sighting.y_px]]), seen.exposure.size
+    point, size = np.array([[sighting.x_px, sighting.y_px]]), observed.exposure.size
     margin = DRIFT * max(size) * math.sqrt(len(route))
     for number in route:
-        step = seen.motion[max(number, ~number)]
+        step = observed.motion[max(number, ~number)]
         assert step
         before, point = point, step.transfer(point) if number >= 0 else step.transfer_back(point)
         if not np.all((point >= 0) & (point < size)):
@@ -80,14 +80,14 @@ def _carry(sighting: Sighting, route: list[int], seen: Seen) -> tuple[Array, flo
     return point[0], margin
 
 
-def locate(flaw: Flaw, outlines: list[Outline], seen: Seen) -> Place:
+def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Place:
     zones, surely, lost = set(), set(), False
     for each in outlines:
-        routes = [(s, _route(s.view, each.view, seen)) for s in flaw.sightings if each.view is not None]
+        routes = [(s, _route(s.view, each.view, observed)) for s in flaw.sightings if each.view is not None]
         nearest = sorted(((s, route) for s, route in routes if route is not None), key=lambda pair: len(pair[1]))
         depths = []
         for sighting, route in nearest[:CARRIED_SIGHTINGS]:
-            point, margin = _carry(sighting, route, seen)
+            point, margin = _carry(sighting, route, observed)
             depth = cv2.pointPolygonTest(each.polygon.astype(np.float32), np.clip(point, -1e6, 1e6).tolist(), True)
             depths.append((depth - margin - flaw.length_px / 2, depth + margin + flaw.length_px / 2))
         lost |= not depths

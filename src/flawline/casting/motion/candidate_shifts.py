@@ -9,7 +9,7 @@ from flawline.casting.candidates.candidate import Candidates, distances
 from flawline.casting.motion.step import Motion, Step
 
 FIRM_LOGIT = 0.5
-MOST_USED = 10  # candidates a view
+MAX_USED = 10  # candidates a view
 SLACK, SLACK_BY_TRAVEL = 0.008, 0.12  # of a view's longer side, and of the shift
 
 
@@ -28,13 +28,13 @@ def _distinct(pairs: Array) -> int:
     return min(len(set(pairs[:, 0])), len(set(pairs[:, 1])))
 
 
-def mend_motion(found: list[Candidates], motion: Motion, longer_side_px: int) -> Motion:
+def correct_by_candidates(found: list[Candidates], motion: Motion, longer_side_px: int) -> Motion:
     """Put a shift in the place of a step where it explains more of the firm candidates.
 
     One pair proves nothing, so it takes two that agree, or one that repeats the shift of a step nearby.
     """
     slack_px = SLACK * longer_side_px
-    firm = [each.take(np.flatnonzero(each.features[:, 0] > FIRM_LOGIT)[:MOST_USED]) for each in found]
+    firm = [each.take(np.flatnonzero(each.features[:, 0] > FIRM_LOGIT)[:MAX_USED]) for each in found]
     options = [_shifts(here, there, slack_px) for here, there in pairwise(firm)]
     mended = list(motion)
     for view, (pairs, shifts) in enumerate(options):

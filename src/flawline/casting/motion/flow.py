@@ -10,11 +10,11 @@ from flawline.arrays import Array
 from flawline.casting.candidates.channels import blur, noise_level
 from flawline.casting.motion.step import Motion, Step, apply_homography, close_turn
 from flawline.casting.quality.exposure import Exposure
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 GOOD_MATCH = 0.85  # correlation of two aligned views above which no other start is tried
-LEAST_MATCH = 0.5  # below this the motion is unknown
-LEAST_CLOSING_MATCH = 0.75
+MIN_MATCH = 0.5  # below this the motion is unknown
+MIN_CLOSING_MATCH = 0.75
 RUN = 12  # steps that one thread aligns in turn
 GRID = 4  # thumbnail pixels between control points
 
@@ -144,7 +144,7 @@ def _finish(first: Texture, second: Texture, homography: Array, zoom: Array) -> 
     return Step(source, target, to_view @ homography @ np.linalg.inv(to_view), parallax, 3 * zoom), _correlation(a, b)
 
 
-def motion_by_flow(views: list[Array], exposure: Exposure, work: Work) -> Motion:
+def motion_by_flow(views: list[Array], exposure: Exposure, threads: Threads) -> Motion:
     count = len(views)
     if count == 1 or min(exposure.live.shape) < 24:
         return [None] * count
@@ -159,7 +159,7 @@ def motion_by_flow(views: list[Array], exposure: Exposure, work: Work) -> Motion
             run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else np.eye(3)))
         return run
 
-    rough = [each for run in work.map("Aligning views", align, range(0, count, RUN)) for each in run]
+    rough = [each for run in threads.map("Aligning views", align, range(0, count, RUN)) for each in run]
 
     def step(view: int) -> Step | None:
         def starts() -> Iterator[Array]:
@@ -171,8 +171,8 @@ def motion_by_flow(views: list[Array], exposure: Exposure, work: Work) -> Motion
         best = _improve(*pairs[view], rough[view], starts())
         found, match = _finish(*pairs[view], best.homography, exposure.zoom)
         if view == count - 1:
-            return found if best.match >= LEAST_CLOSING_MATCH else None
-        return found if match >= LEAST_MATCH else None
+            return found if best.match >= MIN_CLOSING_MATCH else None
+        return found if match >= MIN_MATCH else None
 
-    *steps, back = work.map("Following the motion", step, range(count))
+    *steps, back = threads.map("Following the motion", step, range(count))
     return close_turn(steps, back)

@@ -8,18 +8,18 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.casting.motion.step import Motion, Step, close_turn, sample
 from flawline.casting.quality.exposure import Exposure
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 KEPT_ENERGY = 0.98
 # Lengths are shares of a view's longer side.
 SPACING = 0.002  # between the samples of an outline
-LEAST_SIDE = 0.015
+MIN_SIDE = 0.015
 TOLERANCE = 0.004
 SECTION = 90  # samples
-LEAST_CORRELATION = 0.9995
-MOST_TURN = np.radians(35)
-MOST_REGIONS = 40
-LEAST_POINTS = 20
+MIN_CORRELATION = 0.9995
+MAX_TURN = np.radians(35)
+MAX_REGIONS = 40
+MIN_POINTS = 20
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,9 @@ def otsu_regions(view: Array, exposure: Exposure) -> list[Region]:
     outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     inner = cv2.erode(exposure.live.astype(np.float32), np.ones((5, 5), np.uint8), borderValue=(0,))
     regions = []
-    for outline in sorted(outlines, key=cv2.contourArea, reverse=True)[:MOST_REGIONS]:
+    for outline in sorted(outlines, key=cv2.contourArea, reverse=True)[:MAX_REGIONS]:
         moments = cv2.moments(outline)
-        if moments["m00"] < max(LEAST_SIDE * side, 3) ** 2:
+        if moments["m00"] < max(MIN_SIDE * side, 3) ** 2:
             break
         centre = complex(moments["m10"], moments["m01"]) / moments["m00"]
         pixels = outline.reshape(-1, 2)
@@ -133,11 +133,11 @@ def align(first: Region, second: Region) -> dict[complex, complex]:
             continue
         correlation = correlate(first.curve[here], second.curve)
         rho = np.abs(correlation)
-        allowed = rho * (usable & (np.abs(np.angle(correlation)) < MOST_TURN))
+        allowed = rho * (usable & (np.abs(np.angle(correlation)) < MAX_TURN))
         shift = int(allowed.argmax())
         # A line or an arc fits as well a little further on, and so fixes no point.
         beside = rho[(shift + np.array([-4, 4])) % len(rho)].max()
-        if allowed[shift] > LEAST_CORRELATION and 1 - beside > 3 * (1 - rho[shift]):
+        if allowed[shift] > MIN_CORRELATION and 1 - beside > 3 * (1 - rho[shift]):
             fits.append((rho[shift], first.curve[here], second.curve[(shift + span) % len(rho)]))
     points = {first.centre: second.centre} if first.moves.all() and second.moves.all() else {}
     for _, source, target in sorted(fits, key=lambda fit: fit[0]):  # where sections overlap, the best stands
@@ -149,7 +149,7 @@ def step_between(first: list[Region], second: list[Region], tolerance_px: float)
     points: dict[complex, complex] = {}
     for pair in match_regions(first, second):
         points |= align(*pair)
-    if len(points) < LEAST_POINTS:
+    if len(points) < MIN_POINTS:
         return None
     source, target = to_points(np.array(list(points))), to_points(np.array(list(points.values())))
     rigid, agree = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=3 * tolerance_px)
@@ -164,9 +164,9 @@ def step_between(first: list[Region], second: list[Region], tolerance_px: float)
     return Step(source, target, np.vstack([rigid, [0, 0, 1]]))
 
 
-def motion_by_outlines(views: list[Array], exposure: Exposure, work: Work) -> Motion:
-    regions = work.map("Outlining regions", lambda view: otsu_regions(view, exposure), views)
+def motion_by_outlines(views: list[Array], exposure: Exposure, threads: Threads) -> Motion:
+    regions = threads.map("Outlining regions", lambda view: otsu_regions(view, exposure), views)
     tolerance_px = TOLERANCE * max(exposure.size)
     pairs = list(zip(regions, regions[1:] + regions[:1], strict=True))
-    *steps, back = work.map("Matching control points", lambda pair: step_between(*pair, tolerance_px), pairs)
+    *steps, back = threads.map("Matching control points", lambda pair: step_between(*pair, tolerance_px), pairs)
     return close_turn(steps, back)

@@ -11,7 +11,7 @@ from flawline.casting.motion.step import apply_homography, euclidean
 
 FLAT_SHARE = 0.8  # of the inliers; if one homography explains as many, the fit is degenerate
 TRIALS = 200
-MOST_POINTS = 300
+MAX_POINTS = 300
 
 
 def homogeneous(points: Array) -> Array:
@@ -97,7 +97,7 @@ def fit_tensor(first: Array, second: Array, third: Array, fundamental: Array, to
     if len(first) < 15:
         return None
     rng = np.random.default_rng(0)
-    some = rng.permutation(len(first))[:MOST_POINTS]
+    some = rng.permutation(len(first))[:MAX_POINTS]
     first, second, third = first[some], second[some], third[some]
 
     def inliers_of_fit(which: Array) -> Array:

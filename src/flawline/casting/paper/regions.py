@@ -11,11 +11,11 @@ from flawline.casting.quality.exposure import Exposure
 SIGMA_PX, KERNEL_PX = 1.25, 11  # Fig. 2
 DEAD_BAND = 1.0  # a LoG within this many of its own noise counts as zero, or noise would link every region up
 STRONG_GRADIENT = 0.018  # of the grey range, a pixel
-LEAST_AREA_PX, MOST_AREA_PX = 9, 2500
-LEAST_PROFILE_SPREAD = 1.0  # in units of the noise
-LEAST_PROFILE_PEAK = 4.0
-LEAST_FILL = 0.25  # of its box: the centre of a long arc is not a point of the part
-MOST_CANDIDATES = 100  # a view; matching is quadratic in them
+MIN_AREA_PX, MAX_AREA_PX = 9, 2500
+MIN_PROFILE_SPREAD = 1.0  # in units of the noise
+MIN_PROFILE_PEAK = 4.0
+MIN_FILL = 0.25  # of its box: the centre of a long arc is not a point of the part
+MAX_CANDIDATES = 100  # a view; matching is quadratic in them
 DIRECTIONS, SAMPLES = 8, 32
 
 FEATURES = (
@@ -94,21 +94,19 @@ def find_regions(view: Array, exposure: Exposure) -> Candidates:
         return np.bincount(labels.ravel(), values.ravel()) / np.maximum(area, 1)
 
     bulge = -mean(laplacian) / noise
-    closed = (area >= LEAST_AREA_PX) & (area <= MOST_AREA_PX) & (bulge * noise > dead_band)
+    closed = (area >= MIN_AREA_PX) & (area <= MAX_AREA_PX) & (bulge * noise > dead_band)
     fill = area / np.maximum(boxes[:, 2:4].prod(axis=1), 1)
-    closed &= fill >= LEAST_FILL
+    closed &= fill >= MIN_FILL
     closed[0] = False  # the edges themselves
     which = np.flatnonzero(closed)
-    which = which[np.argsort(-bulge[which], kind="stable")[: 100 * MOST_CANDIDATES]]
+    which = which[np.argsort(-bulge[which], kind="stable")[: 100 * MAX_CANDIDATES]]
     if not len(which):
         return Candidates.none()
 
     half_sizes = boxes[which, 2:4] / 2 + 1
     features = profile_features(crossing_line_profiles(image, centres[which], half_sizes) / noise)
-    keep = np.flatnonzero(
-        (features["profile_spread"] > LEAST_PROFILE_SPREAD) & (features["contrast"] > LEAST_PROFILE_PEAK)
-    )
-    keep = keep[np.argsort(-features["contrast"][keep], kind="stable")[:MOST_CANDIDATES]]
+    keep = np.flatnonzero((features["profile_spread"] > MIN_PROFILE_SPREAD) & (features["contrast"] > MIN_PROFILE_PEAK))
+    keep = keep[np.argsort(-features["contrast"][keep], kind="stable")[:MAX_CANDIDATES]]
     which = which[keep]
     features = {name: values[keep] for name, values in features.items()} | {
         "area": area[which],

@@ -9,13 +9,13 @@ from flawline.casting.motion.step import Motion, unknown_steps
 from flawline.casting.paper.block import SHIPPED_BLOCK, Outcome, classify, load_block
 from flawline.casting.paper.matches import correspond
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.tracking.track import Followed, Track, count_nodes, join
+from flawline.casting.tracking.track import Track, Tracks, count_nodes, join
 from flawline.core.wording import counted, numbered
 
 
 def follow_triplets(
     found: list[Candidates], motion: Motion, longer_side_px: int, recipe: CastingRecipe, *_: object
-) -> Followed:
+) -> Tracks:
     block = load_block(recipe.block or SHIPPED_BLOCK)
     matched = correspond(found, motion, recipe.match_tolerance * longer_side_px)
     pairs, triplets = matched.pairs, matched.triplets
@@ -54,4 +54,4 @@ def follow_triplets(
         steps = counted(len(matched.flat_steps), "step")
         warnings.append(f"The geometry is degenerate in {steps}, where points were transferred by homography.")
     flaws, undecided = [t for t in tracks if t.score > 0.5], [t for t in tracks if t.score == 0.5]
-    return Followed(flaws, undecided, left, doubts, warnings)
+    return Tracks(flaws, undecided, left, doubts, warnings)

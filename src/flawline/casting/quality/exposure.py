@@ -10,12 +10,12 @@ from flawline.casting.candidates.channels import CLIPPED, blur, noise_level
 
 THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this size, whatever the detector's
 SMALLEST_VIEW_PX = 32
-LEAST_USABLE = 0.02  # share of a view that is neither black nor white
-MOST_WHITE = 0.85  # of the field of view; air burns out on many rigs, but does not fill the view
-LEAST_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
-LEAST_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
-LEAST_GRAIN = 2.0  # likewise of the finest detail
-LEAST_CHANGE = 4.0  # between two poses, in units of the noise
+MIN_USABLE = 0.02  # share of a view that is neither black nor white
+MAX_WHITE = 0.85  # of the field of view; air burns out on many rigs, but does not fill the view
+MIN_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
+MIN_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
+MIN_GRAIN = 2.0  # likewise of the finest detail
+MIN_CHANGE = 4.0  # between two poses, in units of the noise
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,11 @@ def _live(thumbnails: Array) -> Array:
 def _fault(thumbnail: Array, live: Array) -> str | None:
     window = cv2.erode(live.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0  # its rim is structure of a kind
     greys = thumbnail[window]
-    if np.count_nonzero((greys > CLIPPED) & (greys < 1 - CLIPPED)) < LEAST_USABLE * thumbnail.size:
+    if np.count_nonzero((greys > CLIPPED) & (greys < 1 - CLIPPED)) < MIN_USABLE * thumbnail.size:
         return "saturated" if np.count_nonzero(greys > 0.5) > 0.25 * thumbnail.size else "blank"
-    if np.mean(greys >= 1 - CLIPPED) > MOST_WHITE:
+    if np.mean(greys >= 1 - CLIPPED) > MAX_WHITE:
         return "saturated"
-    if blur(thumbnail, 1.0)[window].std() < LEAST_STRUCTURE * noise_level(thumbnail):
+    if blur(thumbnail, 1.0)[window].std() < MIN_STRUCTURE * noise_level(thumbnail):
         return "blank"
     return "blurred" if _is_blurred(thumbnail) else None
 
@@ -96,9 +96,7 @@ def _is_blurred(thumbnail: Array) -> bool:
         )
         for each in (thumbnail, smooth)
     ]
-    return bool(
-        steepest[0] < LEAST_SHARPNESS * steepest[1] and noise_level(thumbnail) < LEAST_GRAIN * noise_level(smooth)
-    )
+    return bool(steepest[0] < MIN_SHARPNESS * steepest[1] and noise_level(thumbnail) < MIN_GRAIN * noise_level(smooth))
 
 
 def _count_poses(thumbnails: list[Array]) -> int:
@@ -109,6 +107,6 @@ def _count_poses(thumbnails: list[Array]) -> int:
     for thumbnail in thumbnails[1:]:
         gain = float(np.vdot(thumbnail, last)) / max(float(np.vdot(last, last)), 1e-9)
         change = np.percentile(np.abs(blur(thumbnail - gain * last, 1.0))[::2, ::2], 99.5)
-        if change > LEAST_CHANGE * noise_level(thumbnail):
+        if change > MIN_CHANGE * noise_level(thumbnail):
             poses, last = poses + 1, thumbnail
     return poses

@@ -19,7 +19,7 @@ from flawline.vision.random_fields import log_uniform, smooth_field
 SIZE = 128
 ROUGHNESS_PX = 0.2
 MARGIN = 64  # room for a void that hangs over the border
-LEAST_CONTRAST = {"notch": 3.0, "inclusion": 7.0}  # in noise: fainter ones look like a cast surface
+MIN_CONTRAST = {"notch": 3.0, "inclusion": 7.0}  # in noise: fainter ones look like a cast surface
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ def random_scene(rng: Generator) -> Scene:
         kind, patch = random_flaw(rng, edge_angle)
         half, outline = len(patch) // 2, cv2.dilate(np.greater(patch, 0.02).view(np.uint8), None) > 0  # type: ignore[call-overload,unused-ignore]
         faintest = max(8 * imager.coarse_noise_gain / max(float(np.linalg.norm(patch)), 1e-3), 1.3)
-        faintest = max(faintest, LEAST_CONTRAST.get(kind, 0))
+        faintest = max(faintest, MIN_CONTRAST.get(kind, 0))
         starkest = max(0.6 / float(clutter[y, x]), 20.0)
         contrast = faintest * (starkest / faintest) ** rng.beta(1.3, 2.0)
         depth = min(contrast * step[y, x], 0.7 * metal[y, x], 0.8)

@@ -122,8 +122,8 @@ def camera(turn_deg: float, tilt_deg: float, size: tuple[int, int]) -> Array:
 
 
 def project(projection: Array, points: Array) -> Array:
-    seen = points @ projection[:, :3].T + projection[:, 3]
-    return np.asarray(seen[:, :2] / seen[:, 2:])
+    observed = points @ projection[:, :3].T + projection[:, 3]
+    return np.asarray(observed[:, :2] / observed[:, 2:])
 
 
 def path_lengths(

@@ -16,10 +16,10 @@ from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.tracking.track import Node
 from flawline.core.errors import InputError
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
 PLUS, TAKE_AWAY = 3, 2
-LEAST_EXAMPLES = 10  # of each class
+MIN_EXAMPLES = 10  # of each class
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class Labelled:
     triplets: Examples
 
 
-def label_matches(views: list[Array], boxes: list[Box], recipe: CastingRecipe, work: Work) -> Labelled:
+def label_matches(views: list[Array], boxes: list[Box], recipe: CastingRecipe, threads: Threads) -> Labelled:
     exposure = measure_exposure(views, negative=recipe.voids == "dark")
-    seen = observe(views, exposure, METHODS["paper"], work)
-    found, motion = seen.found, seen.motion
+    observed = observe(views, exposure, METHODS["paper"], threads)
+    found, motion = observed.found, observed.motion
     matched = correspond(found, motion, recipe.match_tolerance * max(exposure.size))
     flaw_of = {
         (box.view, index): box.flaw
@@ -129,10 +129,10 @@ def _together(parts: Iterable[Examples]) -> Examples:
 
 def fit_block(sequences: list[Labelled], features: int, trained_on: str) -> Block:
     pairs, triplets = _together(each.pairs for each in sequences), _together(each.triplets for each in sequences)
-    if min(pairs.fewest, triplets.fewest) < LEAST_EXAMPLES:
+    if min(pairs.fewest, triplets.fewest) < MIN_EXAMPLES:
         flaws, regular = (int(np.sum(triplets.outcomes == each)) for each in (Outcome.FLAW, Outcome.REGULAR))
         raise InputError(
-            f"The block needs {LEAST_EXAMPLES} matches over three views of each class, and these sequences give "
+            f"The block needs {MIN_EXAMPLES} matches over three views of each class, and these sequences give "
             f"{flaws} of flaws and {regular} of regular structure. Add sequences, and check that views count from 0."
         )
     two_views = fit_voters(pairs, features)
@@ -141,7 +141,7 @@ def fit_block(sequences: list[Labelled], features: int, trained_on: str) -> Bloc
         each.triplets.take(classify(two_views, each.pairs.features)[each.matched.first_pairs] == Outcome.UNDECIDED)
         for each in sequences
     )
-    three_views = fit_voters(reaching if reaching.fewest >= LEAST_EXAMPLES else triplets, features)
+    three_views = fit_voters(reaching if reaching.fewest >= MIN_EXAMPLES else triplets, features)
     return Block(trained_on=trained_on, two_views=two_views, three_views=three_views)
 
 

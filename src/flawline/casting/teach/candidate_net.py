@@ -13,13 +13,13 @@ from flawline.arrays import Array
 from flawline.casting.candidates.channels import CHANNELS, net_input, noise_level
 from flawline.casting.record import KINDS
 from flawline.casting.simulate.scenes import SIZE, Void, random_scene
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
 STEPS = 20_000
 STRIDE = 2  # working pixels to a cell of the net's output
 INVERTED_SHARE = 0.06
-LEAST_VISIBILITY = 6.0  # a fainter void carries no loss: nobody could tell it from noise
+MIN_VISIBILITY = 6.0  # a fainter void carries no loss: nobody could tell it from noise
 
 
 class Net(nn.Module):
@@ -60,7 +60,7 @@ def targets(voids: list[Void]) -> Array:
         (a, b), (_, c) = np.linalg.inv(void.covariance + 0.8 * np.eye(2))
         spread = a * dx * dx + 2 * b * dx * dy + c * dy * dy
         target[1][(spread < 6) & (target[0] == 0)] = 0
-        if void.visibility < LEAST_VISIBILITY:
+        if void.visibility < MIN_VISIBILITY:
             continue
         core = spread <= max(1.0, spread.min())
         half = 2.2 * np.sqrt(np.diag(void.covariance))
@@ -99,7 +99,7 @@ def loss(output: Tensor, polarity: Tensor, target: Tensor, inverted: Tensor) -> 
     return (found + 0.4 * (misplaced * label * weight).sum()) / len(output) + 1.2 * mistaken
 
 
-def train(out: Path, steps: int, seed: int, work: Work) -> None:
+def train(out: Path, steps: int, seed: int, threads: Threads) -> None:
     torch.manual_seed(seed)
-    fit(net := Net(), Scenes(steps * BATCH, seed), loss, work)
+    fit(net := Net(), Scenes(steps * BATCH, seed), loss, threads)
     export(net, (CHANNELS, SIZE, SIZE), ["cells", "polarity"], out)

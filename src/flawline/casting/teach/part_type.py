@@ -11,7 +11,7 @@ from flawline.arrays import Array
 from flawline.casting.api import with_technique
 from flawline.casting.candidates.net import find_by_net
 from flawline.casting.comparison.examples import Comparison, Example
-from flawline.casting.judging.measure import Seen
+from flawline.casting.judging.measure import Observations
 from flawline.casting.pipeline import METHODS, decide, observe, why_unjudgeable
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
@@ -22,9 +22,9 @@ from flawline.core.verdict import Verdict
 from flawline.core.wording import counted
 from flawline.sources.parts import Part, find_parts
 from flawline.sources.views import read_views
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
-MOST_EXAMPLES, MOST_TRIED = 12, 3
+MAX_EXAMPLES, MAX_TRIED = 12, 3
 SIZES = (1 / 192, 1 / 128, 1 / 96, 1 / 64, 1 / 48, 1 / 32)  # of a view's longer side
 VOIDS_A_SIZE = 8
 
@@ -37,32 +37,34 @@ class Taught:
     """A size of void, how many of them were found, and how many were put in."""
 
 
-def _look(part: Part, base: CastingRecipe, work: Work) -> tuple[Seen, CastingRecipe]:
+def _look(part: Part, base: CastingRecipe, threads: Threads) -> tuple[Observations, CastingRecipe]:
     views = read_views(part, base.bayer)
     recipe = with_technique(base, views)
     exposure = measure_exposure(views.images, negative=recipe.voids == "dark")
     if reasons := why_unjudgeable(views.images, exposure, recipe):
         raise InputError(reasons[0])
-    return observe(views.images, exposure, METHODS["default"], work, wide=True), recipe
+    return observe(views.images, exposure, METHODS["default"], threads, wide=True), recipe
 
 
-def _fault(seen: Seen, recipe: CastingRecipe, others: list[Example]) -> str | None:
+def _fault(observed: Observations, recipe: CastingRecipe, others: list[Example]) -> str | None:
     """What looks like a flaw is regular only if another example has it too."""
     if not others:  # nothing could explain a pocket
-        seen = replace(seen, found=[find_by_net(view, seen.exposure) for view in seen.views])
-    findings = decide(seen, recipe, others)
+        observed = replace(observed, found=[find_by_net(view, observed.exposure) for view in observed.views])
+    findings = decide(observed, recipe, others)
     if findings["verdict"] == Verdict.REJECT:
         return " ".join(findings["reasons"][:2]).replace("is not allowed: no limits are set", "is in no other example")
     return None if findings["verdict"] == Verdict.ACCEPT or findings.get("undecided") else findings["reasons"][0]
 
 
-def _try_voids(seen: Seen, recipe: CastingRecipe, examples: list[Example], seed: int, work: Work) -> Array:
+def _try_voids(
+    observed: Observations, recipe: CastingRecipe, examples: list[Example], seed: int, threads: Threads
+) -> Array:
     """(sizes, 2): found, and put in."""
-    side, counts = max(seen.exposure.size), np.zeros((len(SIZES), 2), int)
+    side, counts = max(observed.exposure.size), np.zeros((len(SIZES), 2), int)
     diameters = [side * size for size in SIZES] * VOIDS_A_SIZE
-    views, paths = inject_voids(seen, diameters, recipe.mm_per_px or FIELD_MM / side, np.random.default_rng(seed))
-    found = work.map("Trying simulated voids", lambda view: find_by_net(view, seen.exposure, wide=True), views)
-    flaws = decide(replace(seen, views=views, found=found), recipe, examples).get("flaws", [])
+    views, paths = inject_voids(observed, diameters, recipe.mm_per_px or FIELD_MM / side, np.random.default_rng(seed))
+    found = threads.map("Trying simulated voids", lambda view: find_by_net(view, observed.exposure, wide=True), views)
+    flaws = decide(replace(observed, views=views, found=found), recipe, examples).get("flaws", [])
     for number, path in enumerate(paths):
         hit = any(
             s.view in path and math.dist(path[s.view], (s.x_px, s.y_px)) < diameters[number] / 2 + 3
@@ -73,9 +75,9 @@ def _try_voids(seen: Seen, recipe: CastingRecipe, examples: list[Example], seed:
     return counts
 
 
-def teach(sources: Sequence[Path], base: CastingRecipe, work: Work) -> Taught:
-    if len(parts := find_parts(sources)) > MOST_EXAMPLES:
-        raise InputError(f"There are {len(parts)} sequences, past the limit of {MOST_EXAMPLES}. Three are enough.")
+def teach(sources: Sequence[Path], base: CastingRecipe, threads: Threads) -> Taught:
+    if len(parts := find_parts(sources)) > MAX_EXAMPLES:
+        raise InputError(f"There are {len(parts)} sequences, past the limit of {MAX_EXAMPLES}. Three are enough.")
     kept = {
         "mm_per_px",
         "voids",
@@ -87,16 +89,18 @@ def teach(sources: Sequence[Path], base: CastingRecipe, work: Work) -> Taught:
     plain, looks, left_out = CastingRecipe.load(base.model_dump(include=kept)), {}, {}
     for part in parts:
         try:
-            looks[str(part.source)] = _look(part, plain, work)
+            looks[str(part.source)] = _look(part, plain, threads)
         except InputError as error:
             left_out[str(part.source)] = str(error)
-    examples = {name: Example.of(seen) for name, (seen, _) in looks.items()}
+    examples = {name: Example.of(observed) for name, (observed, _) in looks.items()}
 
     def others(name: str) -> list[Example]:
         return [each for other, each in examples.items() if other != name and other not in left_out]
 
     if len(looks) > 1:
-        strangers = [name for name, (seen, _) in looks.items() if Comparison(seen, others(name)).is_another_part]
+        strangers = [
+            name for name, (observed, _) in looks.items() if Comparison(observed, others(name)).is_another_part
+        ]
         left_out |= dict.fromkeys(strangers, "Its views match no other example's.")
     faults = {name: _fault(*looks[name], others(name)) for name in looks if name not in left_out}
     left_out |= {name: fault for name, fault in faults.items() if fault}
@@ -108,11 +112,11 @@ def teach(sources: Sequence[Path], base: CastingRecipe, work: Work) -> Taught:
         raise InputError(f"None of {counted(len(parts), 'sequence')} can be taught. {causes}{advice}")
 
     counts = sum(
-        _try_voids(*looks[name], others(name) or [examples[name]], seed, work)
-        for seed, name in enumerate(good[:MOST_TRIED])
+        _try_voids(*looks[name], others(name) or [examples[name]], seed, threads)
+        for seed, name in enumerate(good[:MAX_TRIED])
     )
-    seen, recipe = looks[good[0]]
-    pixels = [max(seen.exposure.size) * size for size in SIZES]
+    observed, recipe = looks[good[0]]
+    pixels = [max(observed.exposure.size) * size for size in SIZES]
     sizes = [f"{px * recipe.mm_per_px:.1f} mm" if recipe.mm_per_px else f"{px:.0f} px" for px in pixels]
     detection = [(size, found, tried) for size, (found, tried) in zip(sizes, np.asarray(counts).tolist(), strict=True)]
     return Taught([examples[name] for name in good], left_out, detection)

@@ -7,8 +7,8 @@ from flawline.casting.candidates.candidate import Candidates, distances
 from flawline.casting.motion.step import Motion
 
 SAME_PLACE = 0.003  # of a view's longer side
-LEAST_STAYS = 3
-LEAST_SHARE = 0.15  # of all steps: a blemish does not show where the picture is burnt out
+MIN_STAYS = 3
+MIN_SHARE = 0.15  # of all steps: a blemish does not show where the picture is burnt out
 
 
 def _stays(found: list[Candidates], motion: Motion, near_px: float) -> Array:
@@ -27,6 +27,6 @@ def find_fixed(found: list[Candidates], motion: Motion, longer_side_px: int) -> 
     """A mask for each view. A flaw on the axis or on a stalled turntable is not fixed: the metal stays put too."""
     near_px = max(SAME_PLACE * longer_side_px, 1.5)
     places, counts = np.unique(np.round(_stays(found, motion, near_px)), axis=0, return_counts=True)
-    enough = max(LEAST_STAYS, LEAST_SHARE * len(found))
+    enough = max(MIN_STAYS, MIN_SHARE * len(found))
     blemishes = places[[counts[np.abs(places - place).max(axis=1) <= near_px].sum() >= enough for place in places]]
     return [np.asarray((distances(each.points, blemishes) < near_px).any(axis=1)) for each in found]

@@ -11,7 +11,7 @@ from flawline.casting.motion.step import Motion, unknown_steps
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import KINDS
 from flawline.casting.tracking.blemishes import find_fixed
-from flawline.casting.tracking.track import Followed, Node, Track, count_nodes, join
+from flawline.casting.tracking.track import Node, Track, Tracks, count_nodes, join
 from flawline.core.wording import numbered
 
 FURTHEST_LINK = 6  # views: a flaw may hide behind a rib for a while
@@ -22,7 +22,7 @@ GATE = 2.5  # in slacks
 SKIP_COST = 0.7  # for each view skipped, in logits
 FIRM_LOGIT = -1.0
 FILLED_VIEWS = 1  # a weak sighting is kept only this near to a firm one
-MOST_LEAD = 1.5  # of the best sighting over the next, so that a flash of noise does not carry a weak track
+MAX_LEAD = 1.5  # of the best sighting over the next, so that a flash of noise does not carry a weak track
 STILL_BONUS = -1.5
 BONUS_AT = (1, 2, 3, 5, 8)  # sightings
 BONUS = (-5.0, -1.5, 0.0, 1.0, 1.5)
@@ -66,7 +66,7 @@ def evidence(logits: list[float], checkable: bool) -> float:
     count = np.arange(1, len(best) + 1)
     bonus = np.interp(count, BONUS_AT, BONUS if checkable else UNCHECKED_BONUS)
     alone = best[0] + bonus[0]
-    best[0] = min(best[0], best[:2][-1] + MOST_LEAD)
+    best[0] = min(best[0], best[:2][-1] + MAX_LEAD)
     return float(max(alone, (np.cumsum(best) / count + bonus).max()))
 
 
@@ -96,9 +96,9 @@ def follow_paths(
     motion: Motion,
     longer_side_px: int,
     recipe: CastingRecipe,
-    look_again: Callable[[Node, int], float],
+    mirrored_logit: Callable[[Node, int], float],
     is_regular: Callable[[Node], bool] | None,
-) -> Followed:
+) -> Tracks:
     fixed = find_fixed(found, motion, longer_side_px)
     nodes = [(view, int(index)) for view, mask in enumerate(fixed) for index in np.flatnonzero(~mask)]
     linked = [link for link in links(found, motion, longer_side_px) if not any(fixed[v][i] for v, i in link)]
@@ -118,7 +118,7 @@ def follow_paths(
         best = np.argsort(logits)[::-1][:ASKED_SIGHTINGS]
         if least <= logit < least + DOUBTFUL:
             logit += SECOND_LOOK * statistics.fmean(
-                look_again(group[n], turn) - logits[n] for turn, n in enumerate(best)
+                mirrored_logit(group[n], turn) - logits[n] for turn, n in enumerate(best)
             )
         if is_regular and logit >= least and 2 * sum(is_regular(group[n]) for n in best) > len(best):
             logit = -math.inf
@@ -141,4 +141,4 @@ def follow_paths(
     if lost := unknown_steps(motion):
         warnings.append(f"The part could not be followed on from {numbered('view', lost)}: a flaw may be listed twice.")
     flaws = [track for track in distinct if track.score >= recipe.reject_score]
-    return Followed(flaws, distinct[len(flaws) :], left, warnings=warnings)
+    return Tracks(flaws, distinct[len(flaws) :], left, warnings=warnings)

@@ -16,7 +16,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Followed:
+class Tracks:
     flaws: list[Track]
     undecided: list[Track]
     left: dict[str, int]

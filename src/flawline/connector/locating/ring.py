@@ -13,8 +13,8 @@ SEARCH_PX, FIT_PX = 56, 224  # the picture's shorter side, for the search and fo
 SMALLEST, LARGEST = 0.16, 0.6  # radii, as shares of that side
 BESIDE = 0.2  # radii from the ring's mid-line to where it has faded
 RAYS = 120
-LEAST_CONTRAST = 0.07  # as a log ratio
-LEAST_SUPPORT = 0.3  # of the rays; wires and their grooves hide the rest
+MIN_CONTRAST = 0.07  # as a log ratio
+MIN_SUPPORT = 0.3  # of the rays; wires and their grooves hide the rest
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,8 @@ def find_ring(image: Array) -> Circle | None:
         light, circle.centre + circle.radius * np.outer([1 - BESIDE, 1, 1 + BESIDE], np.exp(1j * np.arange(RAYS)))
     )
     inner, on, outer = np.quantile(rings, 0.65, axis=1)
-    if on - max(inner, outer) < LEAST_CONTRAST:  # noise has edges on every ray too
+    if on - max(inner, outer) < MIN_CONTRAST:  # noise has edges on every ray too
         return None
-    if support < LEAST_SUPPORT or not 0.8 * SMALLEST < circle.radius / min(light.shape) < 1.2 * LARGEST:
+    if support < MIN_SUPPORT or not 0.8 * SMALLEST < circle.radius / min(light.shape) < 1.2 * LARGEST:
         return None
     return Circle((circle.centre + (0.5 + 0.5j)) * scale - (0.5 + 0.5j), circle.radius * scale)

@@ -17,9 +17,9 @@ SIDE, RING_PX = 356, 160.0  # the paper's thresholds are in px, so it works at o
 MIDDLE = (SIDE - 1) / 2 * (1 + 1j)
 TEMPLATE = np.array([1, -1, -1, -1, 1, 1, 0, 1, 1, -1, -1, -1, 1]) / 6  # Fig. 4
 TAPS_DEG = (1.6, 2.0, 2.5, 3.0)  # the wire's width is not known
-LEAST_ENDPOINT = 5 / 255  # T1
-LEAST_EDGE = 0.1
-LEAST_CONNECTIVITY = 0.2  # T4
+MIN_ENDPOINT = 5 / 255  # T1
+MIN_EDGE = 0.1
+MIN_CONNECTIVITY = 0.2  # T4
 SECTOR_DEG = 75
 
 
@@ -37,7 +37,7 @@ def find_endpoints(grey: Array) -> list[tuple[complex, float]]:
     highest = np.lib.stride_tricks.sliding_window_view(np.pad(best, 40, "wrap"), 81).argmax(axis=1) == 40
     return [
         (complex(np.exp(1j * np.radians(degrees[i]))), 2.5 * np.radians(TAPS_DEG[scores[i].argmax()]) * RING_PX)
-        for i in np.flatnonzero(highest & (best > max(LEAST_ENDPOINT, 0.35 * best.max())))
+        for i in np.flatnonzero(highest & (best > max(MIN_ENDPOINT, 0.35 * best.max())))
     ]
 
 
@@ -70,7 +70,7 @@ def trace_by_grouping(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Tr
     crop = np.clip(crop / (np.percentile(crop[::4, ::4], 99.5) + np.float32(1e-12)), 0, 1).astype(np.float32)
     grey = cv2.GaussianBlur(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), (0, 0), 1.0)
     floor, edges = find_inner_ring(grey), mpb(crop)
-    everything = straight_segments(edges > LEAST_EDGE)
+    everything = straight_segments(edges > MIN_EDGE)
     table, enhanced, wires = transition_table(recipe.turn_mean_deg, recipe.turn_sd_deg), np.zeros_like(grey), []
     for ray, half_px in find_endpoints(grey):
         endpoint = MIDDLE + RING_PX * ray
@@ -82,7 +82,7 @@ def trace_by_grouping(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Tr
             links = connectivity(table, segments, segments)
             in_contour = path_based(np.maximum(links, links.T), connectivity(table, sides, segments).max(axis=0))
             _draw(enhanced, segments, in_contour)
-            segments = segments[in_contour > LEAST_CONNECTIVITY]
+            segments = segments[in_contour > MIN_CONNECTIVITY]
         if not len(segments):
             continue
         right = 1j * np.diff(segments) / np.abs(np.diff(segments))

@@ -7,8 +7,8 @@ import numpy as np
 from flawline.arrays import Array
 
 TURN_PRICE_PX = 10.0
-MOST_SPLAY = np.cos(np.radians(40))
-MOST_OVERLAP_PX = 6.0
+MAX_SPLAY = np.cos(np.radians(40))
+MAX_OVERLAP_PX = 6.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def trapezoids(segments: Array, rising: Array, inwards: complex, narrowest: floa
     stretch = np.column_stack([np.maximum(a[:, 0].real, b[:, 0].real), np.minimum(a[:, 1].real, b[:, 1].real)])
     sides = [s[:, :1] + (stretch - s[:, :1].real) * np.diff(s) / (np.diff(s).real + 1e-9) for s in (a, b)]
     widths = np.abs(sides[1].imag - sides[0].imag)
-    keep = ((ways[0] * ways[1].conj()).real > MOST_SPLAY) & (np.diff(stretch)[:, 0] > 1.5)
+    keep = ((ways[0] * ways[1].conj()).real > MAX_SPLAY) & (np.diff(stretch)[:, 0] > 1.5)
     keep &= (widths.min(axis=1) > narrowest) & (widths.max(axis=1) < widest)
     corners = np.stack(sides, axis=2)[keep]
     corners = np.take_along_axis(corners, np.argsort(corners.imag, axis=2), axis=2) * axis[keep, None, None]
@@ -56,7 +56,7 @@ def ratio_contour(tokens: Array, start: complex, reach: float) -> Ribbon | None:
     ways /= np.abs(ways)
     bridge = tops.mean(axis=1) - bottoms.mean(axis=1)[:, None]
     # Ordered inwards, the trapezoids form an acyclic graph, so each search is one pass.
-    follows = np.triu((bridge * ways.conj()[:, None]).real > -MOST_OVERLAP_PX, 1)
+    follows = np.triu((bridge * ways.conj()[:, None]).real > -MAX_OVERLAP_PX, 1)
     sideways = np.abs((bridge * ways.conj()[:, None]).imag) + np.abs((bridge * ways.conj()).imag)
     turning = np.abs((ways * ways.conj()[:, None]).imag) + sideways / (np.abs(bridge) + 5)
     gaps = np.where(follows, np.abs(tops - bottoms[:, None]).sum(axis=2) + TURN_PRICE_PX * turning, 1e9)

@@ -5,7 +5,7 @@ import numpy as np
 
 from flawline.arrays import Array
 
-MOST_DEVIATION_PX, LEAST_LENGTH_PX = 2.0, 5.0  # T2 and T3
+MAX_DEVIATION_PX, MIN_LENGTH_PX = 2.0, 5.0  # T2 and T3
 NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 
 
@@ -31,8 +31,8 @@ def straight_segments(edges: Array) -> Array:
     """(n, 2) complex ends. Breaking at the furthest point until all are near enough is Douglas and Peucker's way."""
     ends = [np.zeros((0, 2), complex)]
     for chain in chains(edges):
-        if len(chain) >= LEAST_LENGTH_PX:
-            corners = cv2.approxPolyDP(chain, MOST_DEVIATION_PX, False).reshape(-1, 2) @ [1, 1j]
+        if len(chain) >= MIN_LENGTH_PX:
+            corners = cv2.approxPolyDP(chain, MAX_DEVIATION_PX, False).reshape(-1, 2) @ [1, 1j]
             ends.append(np.column_stack([corners[:-1], corners[1:]]))
     segments = np.concatenate(ends)
-    return np.asarray(segments[np.abs(segments[:, 1] - segments[:, 0]) >= LEAST_LENGTH_PX])
+    return np.asarray(segments[np.abs(segments[:, 1] - segments[:, 0]) >= MIN_LENGTH_PX])

@@ -16,11 +16,11 @@ from flawline.core.errors import InputError
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted
 from flawline.sources.parts import each_image
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 
-LEAST_EXAMPLES, MOST_EXAMPLES = 3, 500
+MIN_EXAMPLES, MAX_EXAMPLES = 3, 500
 # A few pictures understate the spread, so each measure has a least one.
-LEAST_SPREAD = {"length": 0.035, "width": 0.008, "twist_deg": 4.0, "contrast": 0.1}
+MIN_SPREAD = {"length": 0.035, "width": 0.008, "twist_deg": 4.0, "contrast": 0.1}
 SPREADS = 4.5  # to each side of the middle
 
 
@@ -35,7 +35,7 @@ class Taught:
 
 def _ranges(records: Sequence[ConnectorRecord]) -> dict[str, Range]:
     ranges = {}
-    for name, least in LEAST_SPREAD.items():
+    for name, least in MIN_SPREAD.items():
         values = np.array([wire.shape[name] for record in records for wire in record.wires])
         middle = float(np.median(values))
         reach = SPREADS * max(1.4826 * float(np.median(np.abs(values - middle))), least)
@@ -64,11 +64,11 @@ def turn_statistics(records: Sequence[ConnectorRecord]) -> tuple[float, float]:
     return float(np.concatenate(turns).mean()), float(np.concatenate(turns).std())
 
 
-def teach(sources: Sequence[Path], base: ConnectorRecipe, work: Work) -> Taught:
+def teach(sources: Sequence[Path], base: ConnectorRecipe, threads: Threads) -> Taught:
     paths = [part.source for part in each_image(sources)]
-    if len(paths) > MOST_EXAMPLES:
-        raise InputError(f"There are {len(paths)} pictures, past the limit of {MOST_EXAMPLES}. A dozen are enough.")
-    untaught = ConnectorRecipe.load(base.model_dump(exclude={"method", *LEAST_SPREAD}))
+    if len(paths) > MAX_EXAMPLES:
+        raise InputError(f"There are {len(paths)} pictures, past the limit of {MAX_EXAMPLES}. A dozen are enough.")
+    untaught = ConnectorRecipe.load(base.model_dump(exclude={"method", *MIN_SPREAD}))
 
     def look(path: Path) -> ConnectorRecord:
         try:
@@ -76,12 +76,12 @@ def teach(sources: Sequence[Path], base: ConnectorRecipe, work: Work) -> Taught:
         except InputError as error:
             return ConnectorRecord(part=path.stem, source=str(path), verdict=Verdict.ERROR, reasons=[str(error)])
 
-    seen = work.map("Tracing wires", look, paths)
+    seen = threads.map("Tracing wires", look, paths)
     counts = Counter(len(record.wires) for record in seen if record.wires)
     wires = counts.most_common(1)[0][0] if counts else base.wires
     if wires != untaught.wires:
         untaught = ConnectorRecipe.load(untaught, wires=wires)
-        seen = work.map("Tracing wires", look, paths)
+        seen = threads.map("Tracing wires", look, paths)
 
     left_out = {record.source: record.reasons[0] for record in seen if record.verdict != Verdict.ACCEPT}
     good = [record for record in seen if record.source not in left_out]
@@ -91,11 +91,11 @@ def teach(sources: Sequence[Path], base: ConnectorRecipe, work: Work) -> Taught:
         if odd := [name for name, (low, high) in usual.items() if not low <= middles[name] <= high]:
             left_out[record.source] = f"Its wires differ from the rest in {' and '.join(odd)}."
     good = [record for record in good if record.source not in left_out]
-    if len(good) < max(LEAST_EXAMPLES, len(seen) / 2):
+    if len(good) < max(MIN_EXAMPLES, len(seen) / 2):
         causes = " ".join(f"{source}: {cause}" for source, cause in list(left_out.items())[:3])
         raise InputError(
             f"Only {len(good)} of {counted(len(seen), 'picture')} show sound parts of one type, and "
-            f"{LEAST_EXAMPLES} and at least half are needed. {causes}"
+            f"{MIN_EXAMPLES} and at least half are needed. {causes}"
         )
 
     failed = [record.source for i, record in enumerate(good) if _outside(record, _ranges(good[:i] + good[i + 1 :]))]

@@ -12,7 +12,7 @@ from torch.utils.data import Dataset
 from flawline.arrays import Array
 from flawline.connector.simulate.socket import View, make_socket, render
 from flawline.connector.tracing.channels import AXIS, BODY, CHANNELS, DISPLACED_BODY, FLOOR, RING_PX, SIDE, net_input
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
 OUTPUTS, STEPS = 5, 8000
@@ -73,7 +73,7 @@ def loss(output: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(functional.pixel_shuffle(output, 2), target, weight)
 
 
-def train(out: Path, steps: int, seed: int, work: Work) -> None:
+def train(out: Path, steps: int, seed: int, threads: Threads) -> None:
     torch.manual_seed(seed)
-    fit(net := Net(), Sockets(steps * BATCH, seed), loss, work)
+    fit(net := Net(), Sockets(steps * BATCH, seed), loss, threads)
     export(net, (CHANNELS, SIDE, SIDE), ["maps"], out)

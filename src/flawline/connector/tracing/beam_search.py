@@ -28,14 +28,14 @@ def trace(
     start: complex,
     heading: complex,
     steps: int,
-    toll: float,
+    step_cost: float,
     stiffness: float,
     goal: complex,
     reach: float,
 ) -> tuple[Array, bool]:
     """The best path by beam search, and whether it ends within `reach` of `goal`. `heading` is one step long.
 
-    Each step earns its evidence less `toll` and the price of its turn. So a path crosses a short gap, stops where
+    Each step earns its evidence less `step_cost` and the price of its turn. So a path crosses a short gap, stops where
     its ribbon does, and may go any way if `reach` is 0.
     """
     places, headings = np.zeros((steps + 1, BEAM), np.complex128), np.zeros((steps + 1, BEAM), np.complex128)
@@ -45,14 +45,14 @@ def trace(
     best, last, last_slot, arrived = 0.0, 0, 0, False
     for step in range(1, steps + 1):
         for slot in range(BEAM):
-            if scores[step - 1, slot] < best - 8 * toll - 4 or abs(places[step - 1, slot] - goal) < reach:
+            if scores[step - 1, slot] < best - 8 * step_cost - 4 or abs(places[step - 1, slot] - goal) < reach:
                 continue
             for turn in range(len(TURNS)):
                 way = headings[step - 1, slot] * spins[turn]
                 place = places[step - 1, slot] + way
                 if reach and abs(place - goal) > abs(places[step - 1, slot] - goal) - 0.2 * abs(way):
                     continue  # or it would skirt the goal and leave by the next ribbon
-                score = scores[step - 1, slot] + _value(evidence, place) - toll - stiffness * TURNS[turn] ** 2
+                score = scores[step - 1, slot] + _value(evidence, place) - step_cost - stiffness * TURNS[turn] ** 2
                 rival = 0  # a path in the same place and direction, or else the weakest
                 for other in range(BEAM):
                     gap, twist = places[step, other] - place, headings[step, other] - way
@@ -65,8 +65,8 @@ def trace(
                     scores[step, rival], back[step, rival] = score, slot
         for slot in range(BEAM):
             there = abs(places[step, slot] - goal) < reach
-            if scores[step, slot] + 3 * toll * there > best:
-                best, last, last_slot, arrived = scores[step, slot] + 3 * toll * there, step, slot, there
+            if scores[step, slot] + 3 * step_cost * there > best:
+                best, last, last_slot, arrived = scores[step, slot] + 3 * step_cost * there, step, slot, there
         if scores[step].max() < -1e8:
             break
     path = np.empty(last + 1, np.complex128)

@@ -25,8 +25,8 @@ DICOM_SUFFIXES = frozenset({".dcm", ".dicom", ".diconde"})
 PICTURE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp", ".jp2"}
 )
-MOST_PIXELS = 64_000_000
-MOST_PIXELS_A_PART = 1_500_000_000
+MAX_PIXELS = 64_000_000
+MAX_PIXELS_A_PART = 1_500_000_000
 WHOLE_NUMBERS = (np.dtype(np.uint8), np.dtype(np.uint16))
 FLAGS = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
 
@@ -71,10 +71,10 @@ def in_series_order(paths: list[Path]) -> list[Path]:
 
 
 def check_size(name: object, width: int, height: int, count: int = 1) -> None:
-    if width * height > MOST_PIXELS:
-        raise InputError(f"{name} is {width}×{height} px, past the limit of {MOST_PIXELS:,} pixels.")
-    if width * height * count > MOST_PIXELS_A_PART:
-        raise InputError(f"{name} takes its part past the limit of {MOST_PIXELS_A_PART:,} pixels in all.")
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{name} is {width}×{height} px, past the limit of {MAX_PIXELS:,} pixels.")
+    if width * height * count > MAX_PIXELS_A_PART:
+        raise InputError(f"{name} takes its part past the limit of {MAX_PIXELS_A_PART:,} pixels in all.")
 
 
 def _tiff_header(path: Path) -> tuple[int, int, int]:
@@ -103,7 +103,7 @@ def header(path: Path) -> tuple[int, int, int]:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
             return image.width, image.height, 1
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path} is past the limit of {MOST_PIXELS:,} pixels.") from error
+        raise InputError(f"{path} is past the limit of {MAX_PIXELS:,} pixels.") from error
     except (OSError, ValueError, TypeError, SyntaxError, EOFError, IndexError, struct.error) as error:
         cause = getattr(error, "strerror", None) or "it is empty, cut short or not an image"
         raise InputError(f"{path} cannot be read: {cause}.") from error
@@ -147,7 +147,7 @@ def checked(name: str, frame: object) -> Array:
     return np.ascontiguousarray(image if image.ndim == 3 else image[..., None])
 
 
-def develop(name: str, image: Array, bayer: Bayer | None) -> Array:
+def demosaic(name: str, image: Array, bayer: Bayer | None) -> Array:
     """A raw picture as RGB, if there is a pattern. A video's decoder gives its grey three times over."""
     if bayer is None:
         return image

@@ -12,7 +12,7 @@ from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.sources.files.images import check_size
 
-MOST_THREADS = 4
+MAX_THREADS = 4
 SHORTFALL_FRAMES = 2.5  # containers round their length
 
 
@@ -25,7 +25,7 @@ def decode(path: Path, grey: bool, jobs: int) -> Iterator[tuple[Array, float | N
                 raise InputError(f"{path} holds no video.")
             stream = container.streams.video[0]
             check_size(path, stream.width, stream.height)
-            stream.thread_type, stream.thread_count = "AUTO", min(jobs, MOST_THREADS)
+            stream.thread_type, stream.thread_count = "AUTO", min(jobs, MAX_THREADS)
             for frame in container.decode(stream):
                 if frame.is_corrupt:
                     raise InputError(f"{path} is damaged at frame {count}.")

@@ -18,7 +18,7 @@ NOT_MEASURED = frozenset(
 )
 MARKER_MM = 60.0  # a height this far from all the rest stands for a missing point, as do these when they stand apart
 MARKERS = (0, 32.767, 32.768, 99, 99.9, 99.99, 99.999, 99.9999, 100)
-LEAST_POINTS = 20
+MIN_POINTS = 20
 
 
 class Heights(NamedTuple):
@@ -55,10 +55,10 @@ def read_heights(path: Path) -> list[Heights]:
     z_mm = _without_markers(z_mm)
     order = np.lexsort((x, y))
     groups = np.split(order, 1 + np.flatnonzero(np.diff(y[order])))
-    if np.median([len(group) for group in groups]) < LEAST_POINTS:
-        raise InputError(f"{path} holds no profiles: each needs {LEAST_POINTS} rows or more with the same y_mm.")
+    if np.median([len(group) for group in groups]) < MIN_POINTS:
+        raise InputError(f"{path} holds no profiles: each needs {MIN_POINTS} rows or more with the same y_mm.")
     seen = [group[np.isfinite(z_mm[group])] for group in groups]
-    seen = [own if len(own) >= LEAST_POINTS else own[:0] for own in seen]
+    seen = [own if len(own) >= MIN_POINTS else own[:0] for own in seen]
     if not any(map(len, seen)):
-        raise InputError(f"{path} holds no profile with {LEAST_POINTS} measured points.")
+        raise InputError(f"{path} holds no profile with {MIN_POINTS} measured points.")
     return [Heights(float(y[group[0]]), x[own], z_mm[own]) for group, own in zip(groups, seen, strict=True)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from flawline.core.errors import InputError, reading_text
 
-MOST_TITLE_LINES, MOST_TABLE_BYTES = 100, 500_000_000
+MAX_TITLE_LINES, MAX_TABLE_BYTES = 100, 500_000_000
 
 
 class Row(NamedTuple):
@@ -52,7 +52,7 @@ class Row(NamedTuple):
 
 def _header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     """The header's line, delimiter and names. Spreadsheets put titles above it and pick their own delimiter."""
-    for number, line in enumerate(islice(lines, MOST_TITLE_LINES)):
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES)):
         readings = []
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -68,7 +68,7 @@ def _header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[i
 def read_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows that are not blank. A header's 'X (mm)' or 'x mm' is the column x_mm."""
     try:
-        with reading_text(path, MOST_TABLE_BYTES), path.open(encoding="utf-8-sig") as lines:
+        with reading_text(path, MAX_TABLE_BYTES), path.open(encoding="utf-8-sig") as lines:
             header, delimiter, names = _header(path, lines, columns)
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
             marks: set[str] = set()

@@ -73,7 +73,7 @@ class Camera:
                 yield shot
         raise InputError("The camera gives no picture.")
 
-    def glance(self) -> Shot | None:
+    def newest_frame(self) -> Shot | None:
         """The newest frame, for the page. It never holds up a trigger for long, nor takes a frame from one."""
         if isinstance(self._source, Stream) and self._in_use.acquire(blocking=False):
             try:

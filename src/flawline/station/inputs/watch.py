@@ -20,7 +20,7 @@ from flawline.station.station import MARKER, UNSURE, Busy, NotReady, Station, pl
 from flawline.station.store.database import Ticket
 
 UNSURE_SETTLES, BROKEN_SETTLES = 5, 30  # how much longer a part is given that may be unfinished, or plainly is
-MOST_TRIES = 3
+MAX_TRIES = 3
 
 
 class Watcher:
@@ -111,8 +111,8 @@ class Watcher:
             except (FileNotFoundError, PermissionError):
                 shutil.rmtree(folder.parent)
                 return
-            if self._station.store.try_watched(contents) > MOST_TRIES:
-                failure = f"The station died {MOST_TRIES} times while inspecting {printable(part.name)}."
+            if self._station.store.try_watched(contents) > MAX_TRIES:
+                failure = f"The station died {MAX_TRIES} times while inspecting {printable(part.name)}."
             if failure:
                 self._station.refuse(inputs, ticket, began_s, failure)
             else:

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from flawline.station.settings import StationSettings, is_loopback
 
 COOKIE = "flawline_token"
-MOST_JSON_BYTES = 200_000
+MAX_JSON_BYTES = 200_000
 POLICY = {
     "content-security-policy": "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
     "frame-ancestors 'none'",
@@ -26,7 +26,7 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: StationSettings) -> None:
         self._app, self._settings = app, settings
 
-    def _refusal(self, request: Request, most_bytes: int) -> tuple[int, str] | None:
+    def _refusal(self, request: Request, max_bytes: int) -> tuple[int, str] | None:
         host, origin, path = request.headers.get("host", ""), request.headers.get("origin"), request.scope["path"]
         token, name = self._settings.token, host if host.endswith("]") else host.rsplit(":", 1)[0]
         if not token and not is_loopback(name):  # another site's name may have been pointed at this machine
@@ -37,23 +37,23 @@ class Guard:
             given = request.headers.get("authorization", "").removeprefix("Bearer ") or request.cookies.get(COOKIE, "")
             if not hmac.compare_digest(given.encode(), token.encode()):
                 return 401, "The station's token is needed."
-        if int(request.headers.get("content-length", 0)) > most_bytes:
-            return 413, f"The request is past the limit of {most_bytes / 1e6:g} MB."
+        if int(request.headers.get("content-length", 0)) > max_bytes:
+            return 413, f"The request is past the limit of {max_bytes / 1e6:g} MB."
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         is_upload, received = scope["path"] == "/api/inspections", 0
-        most_bytes = int(self._settings.max_upload_mb * 1e6) if is_upload else MOST_JSON_BYTES
-        if refusal := self._refusal(Request(scope), most_bytes):
+        max_bytes = int(self._settings.max_upload_mb * 1e6) if is_upload else MAX_JSON_BYTES
+        if refusal := self._refusal(Request(scope), max_bytes):
             return await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
 
         async def counted() -> Message:
             nonlocal received
             received += len((message := await receive()).get("body", b""))
-            if received > most_bytes:
-                raise HTTPException(413, f"The request is past the limit of {most_bytes / 1e6:g} MB.")
+            if received > max_bytes:
+                raise HTTPException(413, f"The request is past the limit of {max_bytes / 1e6:g} MB.")
             return message
 
         async def with_policy(message: Message) -> None:

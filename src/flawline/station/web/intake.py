@@ -9,15 +9,15 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from flawline.core.errors import InputError
-from flawline.sources.views import MOST_VIEWS
+from flawline.sources.views import MAX_VIEWS
 from flawline.station.inputs.camera import Camera
 from flawline.station.station import Station, plain_name
 from flawline.station.store.database import Ticket
 
-FIELDS, MOST_TEXT = ("part", "serial", "lot", "recipe"), 200
-Text = Annotated[str, Form(max_length=MOST_TEXT)]
+FIELDS, MAX_TEXT = ("part", "serial", "lot", "recipe"), 200
+Text = Annotated[str, Form(max_length=MAX_TEXT)]
 # The form is read by hand, so that a full queue is refused before the upload and not after it.
-_properties: dict[str, Any] = {name: {"type": "string", "maxLength": MOST_TEXT} for name in FIELDS}
+_properties: dict[str, Any] = {name: {"type": "string", "maxLength": MAX_TEXT} for name in FIELDS}
 _properties["files"] = {"type": "array", "items": {"type": "string", "format": "binary"}}
 _schema = {"type": "object", "required": ["files"], "properties": _properties}
 UPLOAD = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _schema}}}}
@@ -38,8 +38,8 @@ def intake(station: Station, camera: Camera | None) -> APIRouter:
             raise InputError("Send one part's files in the multipart field 'files'. A connector is one picture.")
         if len({name.casefold() for name in names}) < len(names):
             raise InputError("Two files have the same name. Views are put in order by their names.")
-        if max(map(len, texts.values())) > MOST_TEXT:
-            raise InputError(f"A field is longer than {MOST_TEXT} characters.")
+        if max(map(len, texts.values())) > MAX_TEXT:
+            raise InputError(f"A field is longer than {MAX_TEXT} characters.")
         ticket = station.ticket(texts.pop("part") or Path(names[0]).stem, **texts)
         station.recipes.get(ticket.recipe_name)
         inputs = station.keep(zip(names, (file.file for file in files), strict=True))
@@ -50,7 +50,7 @@ def intake(station: Station, camera: Camera | None) -> APIRouter:
         """Inspect one part, and answer with its record once that is safely stored."""
         began_s = time.monotonic()
         with station.admitted():
-            async with request.form(max_files=MOST_VIEWS, max_fields=20) as form:
+            async with request.form(max_files=MAX_VIEWS, max_fields=20) as form:
                 if unknown := sorted(set(form) - {"files", *FIELDS}):
                     raise InputError(f"Unknown field {unknown[0][:50]!r}. The fields are files, {', '.join(FIELDS)}.")
                 files = [each for each in form.getlist("files") if isinstance(each, UploadFile)]

@@ -10,7 +10,7 @@ from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.report.images import to_bytes
 from flawline.report.weld_overlay import draw
-from flawline.sources.files.images import develop
+from flawline.sources.files.images import demosaic
 from flawline.sources.frames import file_frames
 from flawline.sources.parts import Part
 from flawline.station.inputs.camera import Camera
@@ -27,7 +27,7 @@ def stored_view(data: Path, stored: Stored, view: int) -> Array:
     frames = file_frames(files[view : view + 1] if is_one_each else files, grey=stored.record.inspection == "casting")
     if (frame := next(islice(frames, 0 if is_one_each else view, None), None)) is None:
         raise InputError(f"The part has no view {view}.")
-    return develop("The view", frame.image, stored.record.recipe.get("bayer"))[..., :3]
+    return demosaic("The view", frame.image, stored.record.recipe.get("bayer"))[..., :3]
 
 
 def windowed(image: Array, level: float, window: float) -> Array:
@@ -52,7 +52,7 @@ class LiveOverlay:
 
     def jpeg(self) -> bytes | None:
         with self._lock:
-            if self._camera and (shot := self._camera.glance()) and shot.taken_s != self._taken_s:
+            if self._camera and (shot := self._camera.newest_frame()) and shot.taken_s != self._taken_s:
                 self._tracker = self._tracker or Tracker(recipe=self._station.recipes.get("default"))
                 self._show(self._tracker.update(shot.image), shot.image)
                 self._taken_s = shot.taken_s

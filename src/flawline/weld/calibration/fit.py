@@ -15,15 +15,15 @@ from flawline.core.wording import counted
 from flawline.sources.files.images import is_image
 from flawline.sources.frames import PathLike
 from flawline.sources.parts import listing
-from flawline.vision.threads import Work
+from flawline.vision.threads import Threads
 from flawline.weld.calibration.pictures import Picture, count_poses_once, find_board, find_stripes, pair_up
-from flawline.weld.calibration.planes import LEAST_POSES, fit_plane
+from flawline.weld.calibration.planes import MIN_POSES, fit_plane
 from flawline.weld.rig import Colour, Rig
 from flawline.weld.stripes.profile import STRIPES
 
-MOST_PICTURES = 400
-MOST_FOCAL_DOUBT = 0.02
-MOST_RMS = 0.002  # of the picture's longer side
+MAX_PICTURES = 400
+MAX_FOCAL_DOUBT = 0.02
+MAX_RMS = 0.002  # of the picture's longer side
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ def _files(folders: Iterable[PathLike]) -> list[Path]:
         if not found:
             raise InputError(f"{path} holds no images (PNG, JPEG, BMP or TIFF).")
         files += found
-    if len(files) > MOST_PICTURES:
-        raise InputError(f"There are {len(files)} pictures, past the limit of {MOST_PICTURES}.")
+    if len(files) > MAX_PICTURES:
+        raise InputError(f"There are {len(files)} pictures, past the limit of {MAX_PICTURES}.")
     return list(dict.fromkeys(files))
 
 
@@ -56,9 +56,9 @@ def _fit_camera(pictures: list[Picture], square_mm: float) -> tuple[Array, Array
     """Matrix, distortion, RMS and each pose's errors. A picture far worse than the rest is left out."""
     while True:
         posed = [picture for picture in pictures if picture.own_corners and not picture.left_out]
-        if len(posed) < LEAST_POSES:
+        if len(posed) < MIN_POSES:
             raise InputError(
-                f"The board was found in {counted(len(posed), 'distinct pose')}, and {LEAST_POSES} are needed. "
+                f"The board was found in {counted(len(posed), 'distinct pose')}, and {MIN_POSES} are needed. "
                 "Check that --corners counts the inner corners, and that the whole board shows."
             )
         boards, corners = zip(*(picture.board(square_mm) for picture in posed), strict=True)
@@ -73,9 +73,9 @@ def _fit_camera(pictures: list[Picture], square_mm: float) -> tuple[Array, Array
             if picture.corners is worst:
                 picture.left_out = f"its corners are {each_rms.max():.1f} px off: it is blurred, or the board is bent"
     tilts = [abs(cv2.Rodrigues(turn)[0][2, 2]) for turn in turns]
-    if not doubts.ravel()[0] < MOST_FOCAL_DOUBT * matrix[0, 0] or min(tilts) > np.cos(np.radians(6)):
+    if not doubts.ravel()[0] < MAX_FOCAL_DOUBT * matrix[0, 0] or min(tilts) > np.cos(np.radians(6)):
         raise InputError("These pictures cannot fix the focal length. Tilt the board by 20° or more, in several ways.")
-    if rms > MOST_RMS * max(posed[0].size):
+    if rms > MAX_RMS * max(posed[0].size):
         raise InputError(f"The corners fit no one camera ({rms:.1f} px off). Keep the board flat and the focus fixed.")
     modelled = [cv2.projectPoints(*pose, matrix, distortion)[0] for pose in zip(boards, turns, shifts, strict=True)]
     return matrix, distortion.ravel(), rms, [a - b.reshape(-1, 2) for a, b in zip(corners, modelled, strict=True)]
@@ -90,15 +90,15 @@ def _on_board(picture: Picture, axis: int, square_mm: float, matrix: Array, dist
     return np.asarray(rays * (normal @ shift.ravel() / (rays @ normal))[:, None])
 
 
-def _look(files: list[Path], corners: tuple[int, int], colour: Colour | None, work: Work) -> list[Picture]:
-    pictures = work.map("Finding boards", lambda path: find_board(path, corners), files)
+def _look(files: list[Path], corners: tuple[int, int], colour: Colour | None, threads: Threads) -> list[Picture]:
+    pictures = threads.map("Finding boards", lambda path: find_board(path, corners), files)
     ((size, _),) = Counter(each.size for each in [p for p in pictures if p.own_corners] or pictures).most_common(1)
     for picture in pictures:
         if picture.size != size and not picture.left_out:
             picture.left_out = "it is {}×{} px, and the others {}×{}".format(*picture.size, *size)
     usable = [picture for picture in pictures if not picture.left_out]
     pair_up(usable)
-    work.map("Finding stripes", lambda picture: find_stripes(picture, colour), usable)
+    threads.map("Finding stripes", lambda picture: find_stripes(picture, colour), usable)
     count_poses_once(usable)
     for picture in usable:
         if not (picture.own_corners or picture.stripes or picture.left_out):
@@ -112,7 +112,7 @@ def calibrate(
     square_mm: float,
     *,
     colour: Colour | None = None,
-    work: Work | None = None,
+    threads: Threads | None = None,
 ) -> Calibration:
     """Fit a rig to pictures of a checkerboard, with and without the laser.
 
@@ -128,7 +128,7 @@ def calibrate(
     if not (min(corners) >= 3 and max(corners) <= 100 and 0 < square_mm < np.inf):
         raise InputError("A board has from 3 to 100 inner corners each way, and squares of more than 0 mm.")
     files = _files([folders] if isinstance(folders, str | os.PathLike) else folders)
-    pictures = _look(files, corners, colour, work or Work())
+    pictures = _look(files, corners, colour, threads or Threads())
     matrix, distortion, rms, corner_errors = _fit_camera(pictures, square_mm)
 
     lit = [[each for each in pictures if axis in each.stripes and not each.left_out] for axis in (0, 1)]
@@ -138,7 +138,7 @@ def calibrate(
     plane_errors: dict[str, list[Array]] = {}
     planes, warnings = {}, []
     for axis, (name, some) in enumerate(zip(STRIPES, lit, strict=True)):
-        if len(some) < min(LEAST_POSES, most):
+        if len(some) < min(MIN_POSES, most):
             if some:
                 warnings.append(f"A {name} stripe shows in only {counted(len(some), 'picture')}, and has no plane.")
             continue

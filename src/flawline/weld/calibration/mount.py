@@ -21,8 +21,8 @@ from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.tracker import Tracker
 from flawline.weld.tracking.reading import Reading
 
-MOST_FRAMES = 400
-LEAST_DRIVE_MM, MOST_WANDER = 20.0, 0.035  # sideways, as a share of the drive
+MAX_FRAMES = 400
+MIN_DRIVE_MM, MAX_WANDER = 20.0, 0.035  # sideways, as a share of the drive
 
 
 def _slide(before: Array, after: Array, reading: Reading) -> Array:
@@ -56,7 +56,7 @@ def find_mount(source: Path, rig: Rig, ahead_mm: float) -> tuple[Mount, float]:
     """The mount, and the length of the drive in mm. The stripe crosses the weld `ahead_mm` before the turning point."""
     tracker, before = Tracker(rig), None
     lines, slides, middles = [], [], ([], [])  # type: ignore[var-annotated]
-    for frame in islice(file_frames(Part((source,)).files()), MOST_FRAMES):
+    for frame in islice(file_frames(Part((source,)).files()), MAX_FRAMES):
         reading, grey = tracker.update(frame.image, frame.time_s), to_grey(frame.image)
         grey = cv2.convertScaleAbs(grey, alpha=1 if grey.dtype == np.uint8 else 255 / max(float(grey.max()), 1e-9))
         for axis, (weld, profile) in enumerate(zip(reading.welds, reading.profiles, strict=True)):
@@ -82,14 +82,14 @@ def find_mount(source: Path, rig: Rig, ahead_mm: float) -> tuple[Mount, float]:
         steps.append(np.median(on_plate[:, 0] - on_plate[:, 1], axis=0))
     travel = np.sum(steps, axis=0)
     travel -= up * (travel @ up)
-    if (length := float(np.linalg.norm(travel))) < LEAST_DRIVE_MM:
+    if (length := float(np.linalg.norm(travel))) < MIN_DRIVE_MM:
         raise InputError(
-            f"The plate slides only {length:.0f} mm in {source}, and {LEAST_DRIVE_MM:.0f} are needed. "
+            f"The plate slides only {length:.0f} mm in {source}, and {MIN_DRIVE_MM:.0f} are needed. "
             "Drive further, and light the plate so that its texture shows."
         )
     forward = travel / length
     left = np.cross(up, forward)
-    if np.abs(np.cumsum(steps, axis=0) @ left).max() > MOST_WANDER * length:
+    if np.abs(np.cumsum(steps, axis=0) @ left).max() > MAX_WANDER * length:
         raise InputError(f"The drive in {source} is not straight.")
     rotation, weld_point = np.array([forward, left, up]), np.median(weld_points, axis=0)
     camera = np.array([ahead_mm - weld_point @ forward, -weld_point @ left, -centre @ up])

@@ -14,7 +14,7 @@ from flawline.weld.rig import Colour
 from flawline.weld.stripes.finder import StripeFinder
 
 SEARCH_PX = 1000  # the board is looked for at this size, and its corners placed at the full one
-LEAST_POINTS = 12
+MIN_POINTS = 12
 EDGE_BAND, WIDEST_STRIPE = 0.26, 0.35  # of a square
 
 
@@ -86,12 +86,12 @@ def _trim(grey: Array, grid: Array) -> Array:
     return grid[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) and len(columns) else grid[:0]
 
 
-def _place(plain: Array, grid: Array, most_px: float) -> Array:
+def _place(plain: Array, grid: Array, max_px: float) -> Array:
     corners, reach = grid.reshape(-1, 1, 2).astype(np.float32), int(np.clip(_square_px(grid) / 5, 2, 15))
     criteria = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.005)
     placed = cv2.cornerSubPix(plain, corners.copy(), (reach, reach), (-1, -1), criteria).reshape(grid.shape)
     # A stripe across a corner drags it; the first estimate looks at more of the squares.
-    return np.where(np.linalg.norm(placed - grid, axis=2, keepdims=True) > most_px, grid, placed).astype(np.float32)
+    return np.where(np.linalg.norm(placed - grid, axis=2, keepdims=True) > max_px, grid, placed).astype(np.float32)
 
 
 def _inside_squares(grid: Array, shape: tuple[int, ...], with_edges: bool) -> Array:
@@ -129,7 +129,7 @@ def _add_stripes(picture: Picture, image: Array, inside: Array, colour: Colour |
     crop, finder = np.s_[y : y + height, x : x + width], StripeFinder(colour, None)
     light = _light_on_board(image[crop], inside[crop], _square_px(picture.corners))
     for axis, profile in enumerate(finder.find(light)):
-        if not profile or len(picture.stripes.get(axis, ())) >= 3 * LEAST_POINTS:
+        if not profile or len(picture.stripes.get(axis, ())) >= 3 * MIN_POINTS:
             continue
         along, across = np.arange(len(profile.raw)) * profile.step + (profile.step - 1) / 2, profile.raw
         points = np.column_stack((across, along) if axis else (along, across)) + np.array([x, y])
@@ -141,10 +141,10 @@ def _add_stripes(picture: Picture, image: Array, inside: Array, colour: Colour |
         # On a flat board a laser draws a line, but for the lens.
         seen = good.sum()
         for tolerance in (2.0, 0.6, 0.3):
-            if good.sum() >= LEAST_POINTS:
+            if good.sum() >= MIN_POINTS:
                 line = np.polynomial.Polynomial.fit(along[good], across[good], 2)
                 good &= np.abs(across - line(along)) < tolerance * profile.width_px
-        if good.sum() >= max(LEAST_POINTS, 0.7 * seen):
+        if good.sum() >= max(MIN_POINTS, 0.7 * seen):
             picture.stripes[axis], picture.colour = points[good], finder.colour
 
 

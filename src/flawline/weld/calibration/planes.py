@@ -8,10 +8,10 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 
-LEAST_POSES = 3
-LEAST_SPREAD = 0.01  # of the lines across the plane, as a share of their distance from the camera
-MOST_TILT_DEG = 2.0  # that the scatter of the lines leaves open
-MOST_PAIRS = 500
+MIN_POSES = 3
+MIN_SPREAD = 0.01  # of the lines across the plane, as a share of their distance from the camera
+MAX_TILT_DEG = 2.0  # that the scatter of the lines leaves open
+MAX_PAIRS = 500
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ def _misses(terms: Array, lines: list[Array]) -> Array:
 
 def fit_plane(name: str, lines: list[Array]) -> Plane:
     """Each line is (n, 3), in mm. One that is off the others' plane, as when the board moved, is left out."""
-    if len(lines) < LEAST_POSES:
-        raise InputError(f"The {name} stripe lies on the board in {len(lines)} pictures, and {LEAST_POSES} are needed.")
-    pairs = islice(combinations(lines, 2), MOST_PAIRS)
+    if len(lines) < MIN_POSES:
+        raise InputError(f"The {name} stripe lies on the board in {len(lines)} pictures, and {MIN_POSES} are needed.")
+    pairs = islice(combinations(lines, 2), MAX_PAIRS)
     misses = min(
         (_misses(_through(np.vstack(pair))[0], lines) for pair in pairs), key=lambda each: np.quantile(each, 0.7)
     )
@@ -56,7 +56,7 @@ def fit_plane(name: str, lines: list[Array]) -> Plane:
         points = everything[off <= 6 * np.median(off)]
     # Errors are shared along a line, so it is the number of lines that steadies the plane, not of points.
     tilt_deg = np.degrees(spread[2] / max(spread[1], 1e-9) / np.sqrt(len(used)))
-    if len(used) < LEAST_POSES or spread[1] < LEAST_SPREAD * distance or tilt_deg > MOST_TILT_DEG:
+    if len(used) < MIN_POSES or spread[1] < MIN_SPREAD * distance or tilt_deg > MAX_TILT_DEG:
         raise InputError(
             f"These pictures cannot fix the {name} plane: its lines are about {2 * spread[1]:.1f} mm apart and "
             f"{spread[2]:.2f} mm off a plane. Move the board nearer and further, and keep the camera and laser fixed."

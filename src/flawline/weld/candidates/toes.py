@@ -11,12 +11,12 @@ from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 from flawline.weld.candidates import candidate as c
 
-LEAST_PLATE = 4  # samples
+MIN_PLATE = 4  # samples
 SHORTEST_FIT = 14.0  # of a plate, in stripe widths, where there is that much of it
 BLUR = 1.0  # of a toe, in stripe widths
-MOST_TRIES = 4
-MOST_KINK = 0.4  # between the plates' slopes
-SURE, MOST_EVIDENCE = 6.0, 7.0
+MAX_TRIES = 4
+MAX_KINK = 0.4  # between the plates' slopes
+SURE, MAX_EVIDENCE = 6.0, 7.0
 
 
 @kernel
@@ -47,7 +47,7 @@ def _flank(sums: Array, low: int, high: int, at: float) -> tuple[float, float, f
 
 
 @kernel
-def propose(curve: Array, first: int, last: int, narrowest: float, least_px: float) -> Array:
+def propose(curve: Array, first: int, last: int, narrowest: float, min_px: float) -> Array:
     """(n, 4) windows that stand off the plates on both sides: start, end, sign and score."""
     sums = np.zeros((len(curve) + 1, 3))
     for i in range(len(curve)):
@@ -55,15 +55,15 @@ def propose(curve: Array, first: int, last: int, narrowest: float, least_px: flo
         sums[i + 1, 2] = sums[i, 2] + curve[i] * curve[i]
     windows, count = np.empty((4 * len(curve), 4)), 0
     width = max(int(narrowest), 5)
-    while width < last - first - 2 * LEAST_PLATE:
-        flank, margin = max(width // 2, LEAST_PLATE), max(width // 12, LEAST_PLATE)
+    while width < last - first - 2 * MIN_PLATE:
+        flank, margin = max(width // 2, MIN_PLATE), max(width // 12, MIN_PLATE)
         for start in range(first + margin, last - width - margin + 2, max(width // 8, 2)):
             end = start + width
             low, high = max(start - flank, first), min(end + flank, last + 1)
             inside = (sums[end, 0] - sums[start, 0]) / width
             # Most windows lie on bare plate, and the flanks' means alone show it.
             left, right = (sums[start, 0] - sums[low, 0]) / (start - low), (sums[high, 0] - sums[end, 0]) / (high - end)
-            if abs(inside - left - (right - left) * (end - low) / (end + high - start - low)) < least_px / 2:
+            if abs(inside - left - (right - left) * (end - low) / (end + high - start - low)) < min_px / 2:
                 continue
             left, left_slope, left_rms = _flank(sums, low, start, start - 0.5)
             right, right_slope, right_rms = _flank(sums, end, high, end - 0.5)
@@ -73,7 +73,7 @@ def propose(curve: Array, first: int, last: int, narrowest: float, least_px: flo
             arch = (sums[end - quarter, 0] - sums[start + quarter, 0]) / (width - 2 * quarter) - inside
             clear = min(abs(excess), 4 * arch * math.copysign(1.0, excess)) - left_rms - right_rms
             clear -= abs(left_slope - right_slope) * width / 10
-            if clear > least_px and count < len(windows):
+            if clear > min_px and count < len(windows):
                 windows[count, 0], windows[count, 1] = start, end - 1
                 windows[count, 2], windows[count, 3] = math.copysign(1.0, excess), clear * math.sqrt(width)
                 count += 1
@@ -106,7 +106,7 @@ def fit_plate(raw: Array, weight: Array, curve: Array, near: int, far: int, nois
             s0, s1, s2, r0, r1 = s0 + w, s1 + w * x, s2 + w * x * x, r0 + w * residual, r1 + w * x * residual
             seen += weight[i] > 0
             on_line += (weight[i] > 0) & (inside > 0.5)
-        if on_line < LEAST_PLATE - 1:
+        if on_line < MIN_PLATE - 1:
             return level, slope, 0.0
         turn = (s0 * r1 - s1 * r0) / (s0 * s2 - s1 * s1 + 1e-9)
         level, slope = level + (r0 - turn * s1) / s0 - turn * near, slope + turn
@@ -222,7 +222,7 @@ def _refine(
     for attempt in range(4):
         reach = int(max(0.9 * (b - a), SHORTEST_FIT * width / step))
         left, right = int(a) - 1, int(b) + 2
-        if left - first < LEAST_PLATE - 1 or last - right < LEAST_PLATE - 1 or b - a < 3:
+        if left - first < MIN_PLATE - 1 or last - right < MIN_PLATE - 1 or b - a < 3:
             return row
         left_level, left_slope, left_share = fit_plate(raw, weight, curve, left, max(left - reach, first), noise)
         right_level, right_slope, right_share = fit_plate(raw, weight, curve, right, min(right + reach, last), noise)
@@ -245,12 +245,12 @@ def _refine(
     row[c.A_SLOPE], row[c.B_SLOPE], row[c.BULGE], row[c.AREA] = left_slope, right_slope, sign * bulge, area * step
     row[c.A_VARIANCE] = (0.1 + (noise / a_flank) ** 2) * step * step / left_share**4 if left_share else 1e6
     row[c.B_VARIANCE] = (0.1 + (noise / b_flank) ** 2) * step * step / right_share**4 if right_share else 1e6
-    least_px = max(3.0 * noise, 0.14 * width, 0.01 * (b - a) * step)
+    min_px = max(3.0 * noise, 0.14 * width, 0.01 * (b - a) * step)
     row[c.EVIDENCE] = min(
-        MOST_EVIDENCE,
-        6 * (area / (b - a) / least_px - 1),  # its mean height
+        MAX_EVIDENCE,
+        6 * (area / (b - a) / min_px - 1),  # its mean height
         25 * (min(left_share, right_share) - 0.35),
-        25 * (MOST_KINK - abs(left_slope - right_slope) / step),
+        25 * (MAX_KINK - abs(left_slope - right_slope) / step),
         60 * (min(a_height, b_height) / (bulge + 1e-9) - 0.08),  # a step has a flank on one side only
         14 * (min(a_flank, b_flank) * (b - a) / (bulge + 1e-9) - 0.3),  # 4 for a parabola
         40 * (seen / (b - a) - 0.1),
@@ -286,15 +286,15 @@ def find_candidates(
         flat_raw[i], flat[i] = raw[i] - trend, curve[i] - trend
 
     windows = propose(flat, first, last, narrowest_px / step, max(1.5 * noise, 0.07 * width))
-    rows, count = np.empty((c.MOST_CANDIDATES, c.COLUMNS)), 0
+    rows, count = np.empty((c.MAX_CANDIDATES, c.COLUMNS)), 0
     start, end, sign = (before[0] + 0.5) / step - 0.5, (before[1] + 0.5) / step - 0.5, math.copysign(1.0, before[2])
-    for attempt in range(before[2] == 0, 1 + (MOST_TRIES if len(windows) else 0)):
+    for attempt in range(before[2] == 0, 1 + (MAX_TRIES if len(windows) else 0)):
         if attempt:
             best = 0
             for i in range(len(windows)):
                 best = i if windows[i, 3] > windows[best, 3] else best
             start, end, sign = windows[best, 0], windows[best, 1], windows[best, 2]
-            if windows[best, 3] <= 0 or count == c.MOST_CANDIDATES:
+            if windows[best, 3] <= 0 or count == c.MAX_CANDIDATES:
                 break
         row = _refine(flat_raw, weight, flat, (first, last), (start, end, sign), noise, width, step)
         for i in range(len(windows)):  # a sure weld explains all that it covers, and a failure only its like

@@ -12,8 +12,8 @@ from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Imperfection, Span, StripeSummary
 from flawline.weld.stripes.finder import StripeFinder
 
-MOST_SAID = 12  # stretches of each sort; the record lists the rest
-LEAST_MEASURED = 5  # frames in a row, or half of a shorter source's
+MAX_IN_REASONS = 12  # stretches of each sort; the record lists the rest
+MIN_MEASURED = 5  # frames in a row, or half of a shorter source's
 
 
 def _why_no_stripe(frame: Array) -> str:
@@ -44,7 +44,7 @@ def judge(
     cut = [f"{stopped} What came before, {counted(frames, 'frame')}, is kept; the rest is unread."] if stopped else []
     if not stripe.seen:
         found = [f"No laser stripe was found in {counted(frames, 'frame')}.", _why_no_stripe(last_frame)]
-    elif stripe.longest_run < min(LEAST_MEASURED, frames / 2):
+    elif stripe.longest_run < min(MIN_MEASURED, frames / 2):
         found = [
             f"No weld was found, though a stripe shows in {stripe.seen} of {counted(frames, 'frame')}.",
             "A weld needs plate in view on both sides, and must bend the stripe by a third of the stripe's width.",
@@ -71,13 +71,16 @@ def judge_grades(grades: Grades, recipe: WeldRecipe, measured: list[str], is_who
     limits = "the recipe's limits" if recipe.limits else f"level {recipe.level}"
     doubts = [
         *grades.doubts,
-        *(f"{past_limit(each)}: too brief or too near the limit to be sure." for each in grades.borderline[:MOST_SAID]),
-        *(f"Not graded, {_where(each)}: {each.cause}." for each in grades.not_graded[:MOST_SAID]),
+        *(
+            f"{past_limit(each)}: too brief or too near the limit to be sure."
+            for each in grades.borderline[:MAX_IN_REASONS]
+        ),
+        *(f"Not graded, {_where(each)}: {each.cause}." for each in grades.not_graded[:MAX_IN_REASONS]),
     ]
     is_full = is_whole and not grades.not_graded
     best = [f"The best level that {'it' if is_full else 'the graded part'} meets is {grades.best_level}."]
     if grades.imperfections:
-        found = [f"{past_limit(each)}." for each in grades.imperfections[:MOST_SAID]]
+        found = [f"{past_limit(each)}." for each in grades.imperfections[:MAX_IN_REASONS]]
         verdict, reasons = (
             Verdict.REJECT,
             [f"It fails {limits} in {counted(len(grades.imperfections), 'place')}.", *found],

@@ -11,7 +11,7 @@ from flawline.weld.candidates.triangulation import points_in_space
 from flawline.weld.stripes.profile import Profile
 
 UNDERCUT_MM = 3.5  # how far outside a toe its undercut is looked for
-LEAST_PLATE_MM, PLATE_MM = 2.0, 16.0
+MIN_PLATE_MM, PLATE_MM = 2.0, 16.0
 FLANK_MM = 0.5  # over which a toe's angle is taken, and the least width of an undercut
 STEP_LIKE = 0.7  # a flank that gains this share of the height in one span may be any steeper
 # The most that may be hidden beside a toe and on the bead: in mm, or for a coarse rig in samples.
@@ -55,7 +55,7 @@ def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array
     )
     x, shows = np.maximum.accumulate(smooth @ across), np.flatnonzero(profile.weight > 0)
     pitch = (x[shows[-1]] - x[shows[0]]) / max(shows[-1] - shows[0], 1)
-    if not pitch > 0 or min(-x[shows[0]], x[shows[-1]] - width) < UNDERCUT_MM + LEAST_PLATE_MM:
+    if not pitch > 0 or min(-x[shows[0]], x[shows[-1]] - width) < UNDERCUT_MM + MIN_PLATE_MM:
         return None
     grid = np.arange(x[shows[0]], x[shows[-1]], pitch)
     z, weight = np.interp(grid, x, smooth @ up), np.interp(grid, x, profile.weight)

@@ -8,10 +8,10 @@ from flawline.arrays import Array
 from flawline.weld.grading.limits import LEVELS, Kind, Level, Limit, limits_of
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Imperfection, Junction, Ungraded
-from flawline.weld.summaries.statistics import MOST_LISTED
+from flawline.weld.summaries.statistics import MAX_LISTED
 
 BRIDGED = 4  # frames within the limit that do not end a stretch
-ANGLE_NOISE_DEG, MOST_KINK_DEG = 4.0, 15.0
+ANGLE_NOISE_DEG, MAX_KINK_DEG = 4.0, 15.0
 COARSEST_PITCH_MM = 1.2  # between samples across the weld: beyond it a narrow undercut slips through
 LONGEST_STEP_MM = 6.0  # between frames
 LAP_STEP = 0.75  # of the thickness, all along the weld
@@ -31,7 +31,7 @@ def runs(flags: Array, bridged: int = 0) -> list[tuple[int, int]]:
     """The first and the last of each."""
     places = np.flatnonzero(flags)
     groups = np.split(places, 1 + np.flatnonzero(np.diff(places) > 1 + bridged))
-    return [(int(group[0]), int(group[-1])) for group in groups[:MOST_LISTED] if len(group)]
+    return [(int(group[0]), int(group[-1])) for group in groups[:MAX_LISTED] if len(group)]
 
 
 class Grader:
@@ -107,7 +107,7 @@ class Grader:
             return f"The limits are for butt welds, and this is a {joint} joint."
         if not graded.any():
             return "No frame shows enough of the weld and of both plates to grade it."
-        if np.median(self._sections["kink_deg"][graded]) > MOST_KINK_DEG:
+        if np.median(self._sections["kink_deg"][graded]) > MAX_KINK_DEG:
             return "The plates meet at an angle, as in a fillet joint. The limits are for butt welds."
         if self._thickness and np.percentile(self._values["misalignment"][graded], 20) > LAP_STEP * self._thickness:
             return "One plate lies on the other, as in a lap joint. For a butt weld with a step, set designed_step_mm."

@@ -12,7 +12,7 @@ from flawline.weld.stripes.profile import Profile
 
 FAR_MM = 1e6
 FINEST_MM, STRIPE_MM = 0.1, 0.5  # a pixel at the least, and the blur that the toes' fit allows for
-MOST_SAMPLES = 1600
+MAX_SAMPLES = 1600
 PLAUSIBLE_MM = (3.0, 2000.0)  # across a profile
 
 
@@ -23,7 +23,7 @@ class Scanner:
         if not PLAUSIBLE_MM[0] < right - left < PLAUSIBLE_MM[1]:
             raise InputError(f"The profiles of {name} are {right - left:g} mm across. Are they in mm?")
         self._spacing = float(np.median([np.ptp(each.x_mm) / (len(each.x_mm) - 1) for each in whole]))
-        self._pitch = max(self._spacing, FINEST_MM, (right - left) / MOST_SAMPLES)
+        self._pitch = max(self._spacing, FINEST_MM, (right - left) / MAX_SAMPLES)
         self._left, width = left, int((right - left) / self._pitch) + 1
         self._level, height = float(np.median([np.median(each.z_mm) for each in whole])), max(width // 2, 120)
         focal = FAR_MM / self._pitch

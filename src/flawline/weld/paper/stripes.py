@@ -11,16 +11,16 @@ from flawline.weld.stripes.profile import Profile
 
 CHANNELS = {"red": 0, "green": 1, "blue": 2}
 WIDEST_PAIR = 10 / 640  # Eq. 3's H_e, as a share of the longer side
-MOST_LIT = 0.04  # of the frame
+MAX_LIT = 0.04  # of the frame
 WEIGHT_WIDTH = 32.0  # of Eq. 7's tanh, in grey levels; as printed it is a step
-MOST_PAIRS = 24  # a column
-LEAST_SEEN = 0.15  # of the frame's length
+MAX_PAIRS = 24  # a column
+MIN_SEEN = 0.15  # of the frame's length
 
 
 def threshold(channel: Array) -> int:
     """Otsu's, again on what is left above it until only the extreme values are."""
     level, values = 0, channel.ravel()
-    while len(values) > MOST_LIT * channel.size and values.min() < values.max():
+    while len(values) > MAX_LIT * channel.size and values.min() < values.max():
         level = int(cv2.threshold(values, 0, 1, cv2.THRESH_OTSU)[0])
         values = values[values > level]
     return level
@@ -29,14 +29,14 @@ def threshold(channel: Array) -> int:
 @kernel
 def edge_pairs(lines: Array, level: int, widest: int) -> tuple[Array, Array]:
     """For each line across: the centre of mass, mean and width between each rising edge and its falling one."""
-    pairs, counts = np.zeros((len(lines), MOST_PAIRS, 3)), np.zeros(len(lines), np.int64)
+    pairs, counts = np.zeros((len(lines), MAX_PAIRS, 3)), np.zeros(len(lines), np.int64)
     for t in range(len(lines)):
         run, mass, moment = 0, 0.0, 0.0
         for i in range(lines.shape[1]):
             if lines[t, i] > level:
                 run, mass, moment = run + 1, mass + lines[t, i], moment + i * float(lines[t, i])
             elif run:
-                if run <= widest and counts[t] < MOST_PAIRS:  # Eq. 3
+                if run <= widest and counts[t] < MAX_PAIRS:  # Eq. 3
                     pairs[t, counts[t], 0], pairs[t, counts[t], 1] = moment / mass, mass / run
                     pairs[t, counts[t], 2] = run
                     counts[t] += 1
@@ -56,7 +56,7 @@ def viterbi(pairs: Array, counts: Array, steps: Array, by_distance: float) -> Ar
     d_price = by_distance / max(d2 / total - (d1 / total) ** 2, 1.0)
     f_price = (1 - by_distance) / max(f2 / total - (f1 / total) ** 2, 1.0)
 
-    cost, back = np.zeros((len(steps), MOST_PAIRS)), np.zeros((len(steps), MOST_PAIRS), np.int64)
+    cost, back = np.zeros((len(steps), MAX_PAIRS)), np.zeros((len(steps), MAX_PAIRS), np.int64)
     for k in range(1, len(steps)):
         for j in range(counts[steps[k]]):
             cost[k, j] = math.inf
@@ -76,7 +76,7 @@ def viterbi(pairs: Array, counts: Array, steps: Array, by_distance: float) -> Ar
 def skeleton(lines: Array, level: int, widest: int, by_distance: float) -> Profile | None:
     pairs, counts = edge_pairs(lines, level, widest)
     steps = np.flatnonzero(counts)
-    if len(steps) < max(LEAST_SEEN * len(lines), 12):
+    if len(steps) < max(MIN_SEEN * len(lines), 12):
         return None
     centre, _, width = viterbi(pairs, counts, steps, by_distance).T
     # Closing the skeleton fills the gap at the crossing. The false centres there stand apart, and it leaves them out.

@@ -6,7 +6,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.weld.candidates import candidate as c
 
-LEAST_AREA = 2.0  # in squares of the stripe's width; the paper's 200 px fits one camera and one weld
+MIN_AREA = 2.0  # in squares of the stripe's width; the paper's 200 px fits one camera and one weld
 CLOSED = 0.25  # of the stripe's width: how near the base line both ends of an arc must be
 EVIDENCE = 3.0  # its observations are 0 or 1, so every candidate has much the same
 
@@ -46,9 +46,9 @@ def sliding_windows(
     area, size = np.abs(total(above)), b - a
     variance = np.maximum(total(above**2) / size - (area / size) ** 2, noise**2)
     unlikely = total(np.exp(np.minimum(np.diff(curve, append=curve[-1]) ** 2 / width**2, 3)))  # Σ 1/P, from Eq. 4
-    merit = area * unlikely / (size * variance) * (area > LEAST_AREA * width**2)  # Eq. 8
+    merit = area * unlikely / (size * variance) * (area > MIN_AREA * width**2)  # Eq. 8
 
-    best = [index for index in np.argsort(-merit, kind="stable")[: c.MOST_CANDIDATES] if merit[index] > 0]
+    best = [index for index in np.argsort(-merit, kind="stable")[: c.MAX_CANDIDATES] if merit[index] > 0]
     rows = np.zeros((len(best), c.COLUMNS))
     for row, index in zip(rows, best, strict=True):
         arc = above[a[index] : b[index]]

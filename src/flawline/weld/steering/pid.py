@@ -9,7 +9,7 @@ class Pid:
     integral: float
     derivative: float
     limit: float
-    most_integral: float
+    max_integral: float
     """Of the output."""
     _sum: float = 0.0
 
@@ -20,5 +20,5 @@ class Pid:
         """`rate` is the error's own derivative, and `feed` is added before the limit."""
         rest = feed + self.proportional * error + self.derivative * rate
         if abs(rest + self._sum) < self.limit or error * (rest + self._sum) < 0:  # it does not wind up at the limit
-            self._sum = min(max(self._sum + self.integral * error * step, -self.most_integral), self.most_integral)
+            self._sum = min(max(self._sum + self.integral * error * step, -self.max_integral), self.max_integral)
         return min(max(rest + self._sum, -self.limit), self.limit)

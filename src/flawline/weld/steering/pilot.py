@@ -15,9 +15,9 @@ from flawline.weld.record import Junction
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.pid import Pid
 from flawline.weld.steering.stillness import Stillness
-from flawline.weld.steering.trail import Line, Pose, Reckoning, Trail
+from flawline.weld.steering.trail import DeadReckoning, Line, Pose, Trail
 from flawline.weld.stripes.profile import STRIPES
-from flawline.weld.tracker import RigLike, settle
+from flawline.weld.tracker import RigLike, load_rig_and_recipe
 from flawline.weld.tracking.reading import Reading
 
 FASTEST_MM_S = 500.0
@@ -27,7 +27,7 @@ BLIND_MM = 5.0
 JUNCTION_WIDTHS = 2.5  # of the bead: how far a junction may hide it
 JUMP_MM = 6.0  # of the weld from its trail: further is something else
 STEEPEST = math.radians(20)  # approach to the weld
-LEAST_TURN, MOST_TURN = math.radians(40), math.radians(135)
+MIN_TURN, MAX_TURN = math.radians(40), math.radians(135)
 LOCK_FRAMES = 5
 SETTLED_MM = 2.0  # within this the offset is summed
 
@@ -45,7 +45,7 @@ class Pilot:
     def __init__(
         self, rig: RigLike = None, *, max_speed_mm_s: float, recipe: RecipeLike = None, **settings: object
     ) -> None:
-        rig, self._recipe = settle(rig, recipe, **settings)
+        rig, self._recipe = load_rig_and_recipe(rig, recipe, **settings)
         if rig is None or rig.mount is None:
             raise InputError("Steering needs a rig with a [mount]. `flawline calibrate --drive` adds one.")
         if not 0 < max_speed_mm_s <= FASTEST_MM_S:
@@ -56,9 +56,9 @@ class Pilot:
         self._optics = {STRIPES.index(name): optics(rig, name) for name in rig.laser.planes}
         self._across = rig.stripe_across_travel()
         # Gains are per mm of travel, so that they hold at any speed. Both poles lie at -pace.
-        pace, self._most_turn = 1.7 / self._recipe.settle_mm, math.radians(self._recipe.max_turn_deg_s)
-        self._pid = Pid(pace**2, pace**3 / 8, 2 * pace, self._most_turn / max_speed_mm_s, pace**2)
-        self._route, self._reckoning, self._trail = deque(self._recipe.route), Reckoning(), Trail()
+        pace, self._max_turn = 1.7 / self._recipe.settle_mm, math.radians(self._recipe.max_turn_deg_s)
+        self._pid = Pid(pace**2, pace**3 / 8, 2 * pace, self._max_turn / max_speed_mm_s, pace**2)
+        self._route, self._reckoning, self._trail = deque(self._recipe.route), DeadReckoning(), Trail()
         self._seen: deque[tuple[int, complex]] = deque(maxlen=1000)  # where the stripe lay in each frame
         self._junction: complex | None = None
         self._action: str | None = None
@@ -197,7 +197,7 @@ class Pilot:
         way = 1 if self._action == "left" else -1
         if middle is not None and self._locked >= 3 and abs(middle.imag) < 0.6 * middle.real:
             point = then.to_world(middle)
-            if way * math.remainder(cmath.phase(point - now.place) - self._turn_from, math.tau) > LEAST_TURN:
+            if way * math.remainder(cmath.phase(point - now.place) - self._turn_from, math.tau) > MIN_TURN:
                 self._branch.points.append(point)
                 if way * now.to_robot(point).imag <= 0.5 and len(self._branch.points) >= 3:
                     self._trail.points.clear()
@@ -205,13 +205,13 @@ class Pilot:
                     self.state, self._junction, self._action, self._seen_at_mm = "following", None, None, now.gone_mm
                     self._pid.reset()
                     return
-        if way * (now.heading - self._turn_from) > MOST_TURN:
+        if way * (now.heading - self._turn_from) > MAX_TURN:
             self.stop("The turn failed: no weld came into sight.")
 
     def _message(self, now_s: float, line: Line | None) -> Guidance:
         now, speed, turn = self._reckoning.at(now_s), 0.0, 0.0
         if self.state == "turning":
-            turn = self._most_turn * (1 if self._action == "left" else -1)
+            turn = self._max_turn * (1 if self._action == "left" else -1)
         elif self.state == "following" and line:
             # Far from the weld the error is capped, or the robot would head at it and lose it from view.
             reach = STEEPEST * self._pid.derivative / self._pid.proportional

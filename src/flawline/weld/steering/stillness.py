@@ -7,7 +7,7 @@ import numpy as np
 
 from flawline.arrays import Array
 
-CHANGE, LEAST_CELLS = 0.02, 4  # of the brightest, which sensor noise and a codec's flicker stay under
+CHANGE, MIN_CELLS = 0.02, 4  # of the brightest, which sensor noise and a codec's flicker stay under
 
 
 class Stillness:
@@ -27,6 +27,6 @@ class Stillness:
         if not np.array_equal(cells, self._last):
             self.same_since_s = max(self.same_since_s, time_s)
         is_new = cells.shape != self._moved.shape or cells.dtype != self._moved.dtype
-        if is_new or np.count_nonzero(cv2.absdiff(cells, self._moved) > CHANGE * float(cells.max())) >= LEAST_CELLS:
+        if is_new or np.count_nonzero(cv2.absdiff(cells, self._moved) > CHANGE * float(cells.max())) >= MIN_CELLS:
             self._moved, self.alike_since_s = cells, max(self.alike_since_s, time_s)
         self._last = cells

@@ -32,7 +32,7 @@ class Pose(NamedTuple):
         return Pose(self.place + step, self.heading + turn, self.gone_mm + distance_mm)
 
 
-class Reckoning:
+class DeadReckoning:
     """The poses that the commands lead to."""
 
     def __init__(self) -> None:

@@ -65,14 +65,14 @@ def weigh(centre: Array, strength: Array, step: int, other: Array, other_step: i
 @kernel
 def gaps(weight: Array, before: Array) -> tuple[int, int, int]:
     """How many samples are seen, the longest gap between them, and the most seen before that one gap now hides."""
-    seen = gap = longest = loss = most_lost = 0
+    seen = gap = longest = loss = max_lost = 0
     for i in range(len(weight)):
         if weight[i] > 0:
             seen, longest, gap, loss = seen + 1, max(longest, gap if seen else 0), 0, 0
         else:
             gap, loss = gap + 1, loss + (before[i] > 0.2)
-            most_lost = max(most_lost, loss)
-    return seen, longest, most_lost
+            max_lost = max(max_lost, loss)
+    return seen, longest, max_lost
 
 
 @kernel

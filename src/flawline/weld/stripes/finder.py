@@ -11,8 +11,8 @@ from flawline.weld.stripes.profile import Profile
 from flawline.weld.stripes.ridges import follow
 from flawline.weld.stripes.search import (
     MIXES,
-    Found,
-    Look,
+    Appearance,
+    StripePath,
     alike_in_tint,
     colour_of,
     guesses,
@@ -26,7 +26,7 @@ ABSENT_FRAMES = 15  # between searches for a second stripe that has never shown
 FORGET_FRAMES = 20  # without any stripe, after which its colour and strength are open again
 LONGEST_LOSS = 7  # samples
 SMALLEST_FRAME_PX = 32
-LEAST_SAMPLES = 12
+MIN_SAMPLES = 12
 FADED = 0.3  # of the usual strength
 CROSSING = 1.3  # stripe widths to each side of the other stripe
 PLAIN_SCORE = 60.0  # a line of the laser's own colour that scores this needs no rival from the other axis
@@ -37,7 +37,7 @@ NOTHING = np.zeros(0)
 class Lock:
     """What is known of a stripe from earlier frames."""
 
-    look: Look
+    appearance: Appearance
     step: int
     guide: Array
     strength: float
@@ -46,8 +46,8 @@ class Lock:
     weight: Array = field(default_factory=lambda: NOTHING)
 
     @classmethod
-    def on(cls, found: Found, length: int) -> "Lock":
-        step = min(max(round(found.look.width_px / 2), 1), max(length // 160, 1))
+    def on(cls, found: StripePath, length: int) -> "Lock":
+        step = min(max(round(found.appearance.width_px / 2), 1), max(length // 160, 1))
         places = np.arange(length // step) * step + (step - 1) / 2
         # The ends go on as they were heading, for the search sees only every few columns.
         ends = [(found.along[i], found.across[i], found.along[j], found.across[j]) for i, j in ((0, 3), (-1, -4))]
@@ -55,7 +55,7 @@ class Lock:
             y + (y - y1) / (x - x1) * (end - x) for (x, y, x1, y1), end in zip(ends, (-1, length), strict=True)
         )
         guide = np.interp(places, [-1, *found.along, length], [before, *found.across, after])
-        return cls(found.look, step, guide, found.strength, found.clutter, found.tint)
+        return cls(found.appearance, step, guide, found.strength, found.clutter, found.tint)
 
 
 class StripeFinder:
@@ -92,13 +92,15 @@ class StripeFinder:
 
     def _follow(self, frame: Array, axis: int, lock: Lock) -> tuple[Profile | None, bool]:
         """The stripe in its band, and whether it may have left it."""
-        look, other = lock.look, self._locks[1 - axis]
-        mix, width = MIXES[look.mix], look.width_px
-        centre, strength = follow(frame, axis == 1, mix, lock.guide, lock.step, width, look.reach_px, lock.clutter)
+        appearance, other = lock.appearance, self._locks[1 - axis]
+        mix, width = MIXES[appearance.mix], appearance.width_px
+        centre, strength = follow(
+            frame, axis == 1, mix, lock.guide, lock.step, width, appearance.reach_px, lock.clutter
+        )
         crossed, crossed_step = (other.guide, other.step) if other else (NOTHING, 1)
         weight, usual = weigh(centre, strength, lock.step, crossed, crossed_step, CROSSING * width)
         seen, gap, lost = gaps(weight, lock.weight if len(lock.weight) else weight)
-        if seen < LEAST_SAMPLES or usual < FADED * lock.strength:
+        if seen < MIN_SAMPLES or usual < FADED * lock.strength:
             return None, True
         curve, noise = fit_curve(centre, weight)
         profile = Profile(lock.step, centre, weight, curve, noise, width)
@@ -112,7 +114,7 @@ class StripeFinder:
         return profile, lost > LONGEST_LOSS or (gap > 2 * LONGEST_LOSS and self._frames % 4 == 0)
 
     def _find_again(self, frame: Array, axis: int, lock: Lock, in_band: Profile | None) -> Profile | None:
-        found = search(frame, axis == 1, lock.look, _grey_step(frame), FADED * lock.strength)
+        found = search(frame, axis == 1, lock.appearance, _grey_step(frame), FADED * lock.strength)
         # With the laser dark, the best path is a row of glints or a scratch, but not of the laser's colour.
         if found is None or not alike_in_tint(found.tint, lock.tint):
             return in_band
@@ -131,8 +133,8 @@ class StripeFinder:
         needs_tint = self._coloured and colourful
         tries = []
         for axis in self._axes:
-            for look in guesses(colours, max(frame.shape[:2])):
-                found = search(frame, axis == 1, look, grey_step)
+            for appearance in guesses(colours, max(frame.shape[:2])):
+                found = search(frame, axis == 1, appearance, grey_step)
                 if found and not (needs_tint and colour_of(found.tint) == "mono"):
                     tries.append((found, axis))
             if needs_tint and any(found.score > PLAIN_SCORE for found, _ in tries):
@@ -143,15 +145,15 @@ class StripeFinder:
         if not tries:
             return
         best, axis = max(tries, key=lambda each: each[0].likeness)
-        best = search(frame, axis == 1, best.look, grey_step) or best
+        best = search(frame, axis == 1, best.appearance, grey_step) or best
         self._locks[axis], self._locks[1 - axis] = Lock.on(best, frame.shape[1 - axis]), None
         self._look_for_second(frame, best)
 
-    def _look_for_second(self, frame: Array, first: Found | None = None) -> None:
+    def _look_for_second(self, frame: Array, first: StripePath | None = None) -> None:
         for axis in self._axes:
             if self._locks[axis] is None and (other := self._locks[1 - axis]):
-                found = search(frame, axis == 1, other.look, _grey_step(frame))
-                first = first or (found and search(frame, axis == 0, other.look, _grey_step(frame)))
+                found = search(frame, axis == 1, other.appearance, _grey_step(frame))
+                first = first or (found and search(frame, axis == 0, other.appearance, _grey_step(frame)))
                 if found and first and is_second_stripe(found, first):
                     self._locks[axis] = Lock.on(found, frame.shape[1 - axis])
 

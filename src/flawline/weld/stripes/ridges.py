@@ -12,8 +12,8 @@ from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 
 PLACE, HEIGHT, WIDTH = 0, 1, 2  # of a ridge
-MOST_RIDGES = 4  # a column
-MOST_REWARD = 2.5  # of one ridge, so that a glint cannot outweigh a long stretch of stripe
+MAX_RIDGES = 4  # a column
+MAX_REWARD = 2.5  # of one ridge, so that a glint cannot outweigh a long stretch of stripe
 CORNER_COST = 3.5
 UNSEEN_COST = 0.15  # for each column skipped
 LOOK_BACK = 3
@@ -86,12 +86,12 @@ def _tops(values: Array, reach: int, least: np.float32) -> Array:
 
 @kernel
 def find_ridges(band: Array, starts: Array, every: int, width: float, reach: int, least: float) -> Array:
-    """(columns, MOST_RIDGES, 3), the highest first, for every `every`th sample. A height of 0 marks no ridge.
+    """(columns, MAX_RIDGES, 3), the highest first, for every `every`th sample. A height of 0 marks no ridge.
 
     A ridge's height is above the higher of its two sides within `reach`, so the edge of a shadow has none.
     """
     samples, size = band.shape
-    ridges = np.zeros(((samples + every - 1) // every, MOST_RIDGES, 3), np.float32)
+    ridges = np.zeros(((samples + every - 1) // every, MAX_RIDGES, 3), np.float32)
     whole = np.empty(samples * size, np.float32)
     _smooth(band.ravel(), max(1, int(width / 3)), whole)  # in one run: what leaks between samples is at the band's rim
     tops = _tops(whole, reach, np.float32(0.8 * least))
@@ -123,7 +123,7 @@ def find_ridges(band: Array, starts: Array, every: int, width: float, reach: int
                 high += 1
             rising = low + (level - line[low]) / (line[low + 1] - line[low])
             falling = high - (level - line[high]) / (line[high - 1] - line[high])
-            slot = MOST_RIDGES - 1
+            slot = MAX_RIDGES - 1
             while slot and ridges[column, slot - 1, HEIGHT] < height:
                 for field in range(3):
                     ridges[column, slot, field] = ridges[column, slot - 1, field]
@@ -147,16 +147,16 @@ def best_path(ridges: Array, spacing: float, width: float, clutter: float) -> tu
     unseen = best = -1  # the states that the "not seen" state, and the best path, come from
     for column in range(columns):
         rivals = max(clutter, ridges[column, 2, HEIGHT])  # on a rough wall, a ridge proves less
-        for state in range(column * MOST_RIDGES, (column + 1) * MOST_RIDGES):
+        for state in range(column * MAX_RIDGES, (column + 1) * MAX_RIDGES):
             if flat[state, HEIGHT] <= 0:
                 break
             gathered = 0.0
             for skipped in range(LOOK_BACK + 1):
-                first = (column - 1 - skipped) * MOST_RIDGES if skipped < LOOK_BACK else unseen
-                for earlier in range(first, first + (MOST_RIDGES if skipped < LOOK_BACK else 1)):
+                first = (column - 1 - skipped) * MAX_RIDGES if skipped < LOOK_BACK else unseen
+                for earlier in range(first, first + (MAX_RIDGES if skipped < LOOK_BACK else 1)):
                     if earlier < 0 or flat[earlier, HEIGHT] <= 0:
                         break
-                    gap = column - earlier // MOST_RIDGES
+                    gap = column - earlier // MAX_RIDGES
                     carried = score[earlier] - UNSEEN_COST * (gap - 1)
                     run, rise = gap * spacing, flat[state, PLACE] - flat[earlier, PLACE]
                     if carried <= gathered or abs(rise) > 2 * run + 6 * width:
@@ -172,18 +172,18 @@ def best_path(ridges: Array, spacing: float, width: float, clutter: float) -> tu
                         heading[state] = bend < CORNER_COST and (heading[earlier] or gap == 1) and gap <= 2
                         share = 0.4 if heading[earlier] else 0.8
                         slope[state] = heading[state] * ((1 - share) * slope[earlier] + share * rise / run)
-            score[state] = gathered + min(math.log(flat[state, HEIGHT] / rivals), MOST_REWARD)
-        for state in range(column * MOST_RIDGES, (column + 1) * MOST_RIDGES):
+            score[state] = gathered + min(math.log(flat[state, HEIGHT] / rivals), MAX_REWARD)
+        for state in range(column * MAX_RIDGES, (column + 1) * MAX_RIDGES):
             if score[state] > 0:
                 if best < 0 or score[state] > score[best]:
                     best = state
-                if unseen < 0 or score[state] > score[unseen] - UNSEEN_COST * (column - unseen // MOST_RIDGES):
+                if unseen < 0 or score[state] > score[unseen] - UNSEEN_COST * (column - unseen // MAX_RIDGES):
                     unseen = state
     path = np.zeros((columns, 3), np.float32)
     total = score[best] if best >= 0 else 0.0
     while best >= 0:
         for field in range(3):
-            path[best // MOST_RIDGES, field] = flat[best, field]
+            path[best // MAX_RIDGES, field] = flat[best, field]
         best = back[best]
     return path, total
 

@@ -20,12 +20,12 @@ WIDTH_GUESSES = (0.005, 0.016)  # of the frame's longer side
 GREY = np.ones(3) / np.sqrt(3)
 GREYEST = np.cos(np.radians(7))
 COLUMNS = 80
-LEAST_COLUMNS = 9
-LEAST_SCORE = 9.0
+MIN_COLUMNS = 9
+MIN_SCORE = 9.0
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     """How a laser's stripe shows."""
 
     mix: str
@@ -35,8 +35,8 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Found:
-    look: Look
+class StripePath:
+    appearance: Appearance
     along: Array
     across: Array
     score: float
@@ -49,7 +49,7 @@ class Found:
     @property
     def likeness(self) -> float:
         """To a laser's line, which is sharper than the long bright edges of a room, and mostly coloured."""
-        return self.score * self.strength / self.look.width_px * (1 if colour_of(self.tint) == "mono" else 2)
+        return self.score * self.strength / self.appearance.width_px * (1 if colour_of(self.tint) == "mono" else 2)
 
     def distance_from(self, along: Array, across: Array) -> Array:
         return np.asarray(np.abs(np.interp(along, self.along, self.across, np.inf, np.inf) - across))
@@ -60,34 +60,36 @@ def _middle(values: Array, share: float = 0.5) -> float:
     return float(np.sort(values)[int(share * (len(values) - 1))])
 
 
-def search(frame: Array, vertical: bool, look: Look, grey_step: float, least_strength: float = 0.0) -> Found | None:
-    """The best path through the whole frame, if it stands out like a stripe. Its look is measured anew."""
+def search(
+    frame: Array, vertical: bool, appearance: Appearance, grey_step: float, min_strength: float = 0.0
+) -> StripePath | None:
+    """The best path through the whole frame, if it stands out like a stripe. Its appearance is measured anew."""
     length, size = frame.shape[:2] if vertical else frame.shape[1::-1]
     stride = max(min(max(length, size) // COLUMNS, int(np.sqrt(max(length, size)) / 3)), 2)
     starts = np.zeros(length // stride, np.int64)
-    columns = min(stride, max(int(look.width_px / 2), 1))
-    band = gather(frame, vertical, MIXES[look.mix], starts, stride, columns, size)
-    ridges = find_ridges(band, starts, 1, look.width_px, look.reach_px, grey_step)
+    columns = min(stride, max(int(appearance.width_px / 2), 1))
+    band = gather(frame, vertical, MIXES[appearance.mix], starts, stride, columns, size)
+    ridges = find_ridges(band, starts, 1, appearance.width_px, appearance.reach_px, grey_step)
     brightest = _middle(ridges[:, 0, HEIGHT], 0.9)
     # A column's third ridge is no stripe, even with a cross laser.
     texture = _middle(ridges[:, 2, HEIGHT])
     # Against black, the faintest ridge is the stripe. On a wall, one far fainter than the rest is the wall's.
     floor = max(2 * grey_step, 0.03 * brightest, min(4 * texture, 0.2 * brightest))
     clutter = max(1.2 * texture, floor)
-    path, score = best_path(ridges, float(stride), look.width_px, clutter)
+    path, score = best_path(ridges, float(stride), appearance.width_px, clutter)
 
     seen = np.flatnonzero(path[:, HEIGHT] > 0)
-    if len(seen) < LEAST_COLUMNS or score < LEAST_SCORE:
+    if len(seen) < MIN_COLUMNS or score < MIN_SCORE:
         return None
     along, across = seen * stride + (columns - 1) / 2, path[seen, PLACE].astype(np.float64)
     strength = _middle(path[seen, HEIGHT], 0.6)
-    if strength < least_strength or _middle(np.abs(np.diff(across) / np.diff(along)), 0.2) > 1:
+    if strength < min_strength or _middle(np.abs(np.diff(across) / np.diff(along)), 0.2) > 1:
         return None
     widths = path[seen, WIDTH][path[seen, HEIGHT] >= strength / 2]
     width = max(_middle(widths), 2.5)
-    measured = Look(look.mix, width, int(max(1.4 * width, 1.1 * _middle(widths, 0.9))) + 1)
+    measured = Appearance(appearance.mix, width, int(max(1.4 * width, 1.1 * _middle(widths, 0.9))) + 1)
     tint = _tint(frame.transpose(1, 0, 2) if vertical else frame, along, across, measured.reach_px)
-    return Found(measured, along, across, score, strength, max(0.7 * floor, clutter / 2), tint)
+    return StripePath(measured, along, across, score, strength, max(0.7 * floor, clutter / 2), tint)
 
 
 def _tint(frame: Array, along: Array, across: Array, reach_px: int) -> Array:
@@ -114,15 +116,18 @@ def is_colourful(frame: Array) -> bool:
     return bool(np.ptp(frame[::8, ::8, :3], axis=2).max() > 0.04 * frame[::8, ::8].max())
 
 
-def guesses(colours: list[str], longer_side_px: int) -> list[Look]:
+def guesses(colours: list[str], longer_side_px: int) -> list[Appearance]:
     widths = [max(share * longer_side_px, 3.0) for share in WIDTH_GUESSES]
-    return [Look(colour, width, int(2 * width)) for colour in colours for width in widths]
+    return [Appearance(colour, width, int(2 * width)) for colour in colours for width in widths]
 
 
-def is_second_stripe(weaker: Found, stronger: Found) -> bool:
+def is_second_stripe(weaker: StripePath, stronger: StripePath) -> bool:
     """A cross's other arm is like the first, and is not a steep stretch of it."""
-    on_it = stronger.distance_from(weaker.across, weaker.along) < 3 * stronger.look.width_px
-    alike = weaker.strength > 0.25 * stronger.strength and 0.4 < weaker.look.width_px / stronger.look.width_px < 2.5
+    on_it = stronger.distance_from(weaker.across, weaker.along) < 3 * stronger.appearance.width_px
+    alike = (
+        weaker.strength > 0.25 * stronger.strength
+        and 0.4 < weaker.appearance.width_px / stronger.appearance.width_px < 2.5
+    )
     return bool(
         alike
         and alike_in_tint(weaker.tint, stronger.tint, 36)

@@ -7,7 +7,7 @@ from flawline.weld.record import Junction, Spread, Stretch, StripeSummary
 from flawline.weld.tracking.reading import Reading, Weld
 
 SIZES = ("width_mm", "height_mm", "depth_mm", "width_px")
-MOST_LISTED = 2000  # stretches, and junctions
+MAX_LISTED = 2000  # stretches, and junctions
 
 
 class StripeTally:
@@ -34,7 +34,7 @@ class StripeTally:
 
     def end_stretch(self) -> None:
         length = self._frames - self._lost_since
-        if length and len(self.lost) < MOST_LISTED:
+        if length and len(self.lost) < MAX_LISTED:
             first, last, dark = self._lost_since, self._frames - 1, 2 * self._dark > length
             cause = {"cause": "no stripe" if dark else "no weld"}
             self.lost.append(
@@ -66,7 +66,7 @@ class Tally:
     def add(self, reading: Reading) -> None:
         for tally, weld, profile in zip(self.stripes, reading.welds, reading.profiles, strict=True):
             tally.add(weld, profile is not None)
-        if reading.junction and len(self.junctions) < MOST_LISTED:
+        if reading.junction and len(self.junctions) < MAX_LISTED:
             self.junctions.append(reading.junction)
 
     def followed(self) -> StripeTally:

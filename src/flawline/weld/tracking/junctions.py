@@ -16,7 +16,7 @@ from flawline.weld.tracking.reading import Reading, Weld
 
 SIDES = (("left", "right"), ("up", "down"))
 RISEN, SETTLED = 0.45, 0.25  # of the bead's height
-LEAST_FRAMES = 3
+MIN_FRAMES = 3
 LEARNING_FRAMES = 8
 LONGEST_FRAMES = 600  # a plate that stays up is offset
 MEMORY_FRAMES = 30
@@ -55,7 +55,7 @@ def _rises(curve: Array, step: int, usual: Array) -> tuple[float, float, float]:
     return before - max(crest, 0.0), after - max(crest, 0.0), crest
 
 
-class StripeWatch:
+class StripeJunctionDetector:
     """Watches beside the weld under one stripe."""
 
     def __init__(self, axis: int) -> None:
@@ -104,7 +104,7 @@ class StripeWatch:
                 self._first, self._learnt = None, 0
             return None
         if self._first is not None:
-            if frame - self._last < LEAST_FRAMES:
+            if frame - self._last < MIN_FRAMES:
                 return None
             junction = self.finish(goes_on=measured or crest > -0.5)
         if measured:
@@ -117,14 +117,14 @@ class StripeWatch:
 
     def finish(self, goes_on: bool | None) -> Junction | None:
         first, self._first = self._first, None
-        branches = [side for side, count in zip(SIDES[self._axis], self._risen, strict=True) if count >= LEAST_FRAMES]
+        branches = [side for side, count in zip(SIDES[self._axis], self._risen, strict=True) if count >= MIN_FRAMES]
         if first is None or not branches:
             return None
         if goes_on is None and self._last_crossed < first - MEMORY_FRAMES:
             return None  # with the plate still up and no weld seen to cross, the scene may just have changed
         # Misalignment raises one plate too. But against the crest the other sinks as much, the bead stays in sight,
         # and no other stripe meets a weld.
-        is_plain = max(self._unmeasured, self._one_sided) < LEAST_FRAMES
+        is_plain = max(self._unmeasured, self._one_sided) < MIN_FRAMES
         if len(branches) == 1 and is_plain and self._last_crossed < first - MEMORY_FRAMES:
             return None
         arms = len(branches) + (goes_on is not False)
@@ -138,9 +138,9 @@ class StripeWatch:
         )
 
 
-class JunctionWatch:
+class JunctionDetector:
     def __init__(self) -> None:
-        self._watches = StripeWatch(0), StripeWatch(1)
+        self._watches = StripeJunctionDetector(0), StripeJunctionDetector(1)
 
     @property
     def is_open(self) -> bool:

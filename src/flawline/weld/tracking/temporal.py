@@ -13,7 +13,7 @@ from flawline.vision.kernels import kernel
 from flawline.weld.candidates import candidate as c
 
 NONE, HELD, FIRST_CANDIDATE = 0, 1, 2
-STATES = FIRST_CANDIDATE + c.MOST_CANDIDATES
+STATES = FIRST_CANDIDATE + c.MAX_CANDIDATES
 # A state is a candidate's row, and then:
 SCORE, BACK, STARTS, SPEED, HELD_S, DT_S, SHIFT, CONFIDENCE = range(c.COLUMNS, c.COLUMNS + 8)
 FIELDS = c.COLUMNS + 8
