@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.candidate import Prior
 from flawline.weld.candidates.toes import find_candidates
-from flawline.weld.candidates.triangulation import optics, to_space
+from flawline.weld.candidates.triangulation import Optics, to_space
 from flawline.weld.paper.stripes import MAX_PAIRS, viterbi
 from flawline.weld.simulate.laser import CAMERA_MM, Head
 from flawline.weld.stripes.curves import _whittaker, fit_curve
 from flawline.weld.stripes.finder import StripeFinder
+from flawline.weld.stripes.profile import Profile
 
 seeds = st.integers(0, 10_000)
 
@@ -21,7 +22,7 @@ def test_triangulation_undoes_opencvs_projection(along, up, stripe):
     head.distortion = np.array([-0.3, 0.1, 0.002, -0.001, 0.02, 0.01, 0.0, 0.0])
     point = np.array([along, 0, up] if stripe == "horizontal" else [0, along, up])
     pixel = head.project(point[None])[0]
-    found = to_space(optics(head.rig, stripe), *(pixel if stripe == "horizontal" else pixel[::-1]))
+    found = to_space(Optics.of(head.rig, stripe), *(pixel if stripe == "horizontal" else pixel[::-1]))
     np.testing.assert_allclose(found, head.turn @ (point - CAMERA_MM), atol=0.01)
 
 
@@ -45,9 +46,9 @@ def test_toes_are_found_on_curved_offset_plates_with_spatter_and_undercut(seed):
     raw = 240 + rng.uniform(-0.3, 0.3) * x + rng.uniform(-2e-4, 2e-4) * (x - 320) ** 2 + sign * shape
     raw += rng.normal(0, 0.15, len(x))
     curve, noise = fit_curve(raw, weight := np.ones(len(x)))
-    rows = find_candidates(raw, weight, curve, 2, noise, 4.0, 10.0, (0.0, 0.0, 0.0))
-    assert rows[0, [c.A, c.B]] == pytest.approx([middle - half, middle + half], abs=3)
-    assert rows[0, c.BULGE] * sign == pytest.approx(7, abs=0.6)
+    best = find_candidates(Profile(2, raw, weight, curve, noise, 4.0), 10.0, Prior())[0]
+    assert best["along"] == pytest.approx([middle - half, middle + half], abs=3)
+    assert best["bulge"] * sign == pytest.approx(7, abs=0.6)
 
 
 @given(st.floats(-0.7, 0.7), st.floats(1.2, 5), st.floats(0, 1))

@@ -52,7 +52,7 @@ def draw(reading: Reading, frame: Array) -> Array:
             )
             cv2.polylines(picture, [fixed(run[::3]) for run in runs], False, STRIPE_COLOUR, 1, cv2.LINE_AA, SHIFT)
         if weld.state != "none":
-            toes, tick = np.reshape(np.array(weld[2:6]), (2, 1, 2)), np.array([[1, 0] if axis else [0, 1]]) / zoom
+            toes, tick = weld.toes_px(), np.array([[1, 0] if axis else [0, 1]]) / zoom
             marks = [fixed(toe + side * np.array([[5], [18]]) * tick) for toe in toes for side in (-1, 1)]
             cv2.polylines(picture, marks, False, COLOURS[weld.state], 2, cv2.LINE_AA, SHIFT)
         if profile or weld.state != "none":

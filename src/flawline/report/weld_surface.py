@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from flawline.arrays import Array
-from flawline.weld.candidates.triangulation import optics, points_in_space
+from flawline.weld.candidates.triangulation import Optics, points_in_space
 from flawline.weld.record import Junction
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.profile import STRIPES, Profile
@@ -79,10 +79,10 @@ class SurfaceRows:
             if profile:
                 along, across = profile.centres(len(profile.curve) * profile.step)
                 along, across = along[:: profile.step].astype(float), across[:: profile.step].copy()
-                a, b = (toe or 0.0 for toe in weld[2 + axis : 6 : 2])  # type: ignore[assignment,unused-ignore]
+                a, b = np.nan_to_num(weld.toes_px()[:, axis])
                 welded[row] = (along > a) & (along < b)
                 if rig:
-                    lines[row] = points_in_space(optics(rig, STRIPES[axis]), along, across)
+                    lines[row] = points_in_space(Optics.of(rig, STRIPES[axis]), along, across)
                 else:  # which way is up is unknown, so the weld's own bulge is drawn up
                     lines[row] = np.column_stack(
                         [along - len(profile.curve) * profile.step / 2, across * np.copysign(1, self._bulge), 0 * along]

@@ -11,9 +11,9 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.sources.files.images import demosaic
-from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.candidate import CANDIDATE, A, B, Prior
 from flawline.weld.candidates.toes import find_candidates
-from flawline.weld.candidates.triangulation import measure, optics, span, weigh_sizes
+from flawline.weld.candidates.triangulation import measure, optics_of, span, weigh_sizes
 from flawline.weld.paper.stripes import EdgePairFinder
 from flawline.weld.paper.windows import sliding_windows
 from flawline.weld.recipe import WeldRecipe
@@ -25,9 +25,8 @@ from flawline.weld.tracking import temporal
 from flawline.weld.tracking.junctions import JunctionDetector
 from flawline.weld.tracking.reading import Reading, Weld
 
-NO_CANDIDATES, NOT_SEEN = np.zeros((0, c.COLUMNS)), np.zeros(0)
+NO_CANDIDATES, NOT_SEEN = np.zeros(0, CANDIDATE), np.zeros(0)
 NARROWEST = 2.5  # of a candidate, in stripe widths
-Before = tuple[float, float, float]
 NO_WELD = [Weld(name) for name in STRIPES]
 
 
@@ -38,7 +37,7 @@ class Finder(Protocol):
 @dataclass(frozen=True)
 class Stages:
     finder: Callable[[str | None, tuple[bool, bool] | None], Finder]
-    candidates: Callable[[Array, Array, Array, int, float, float, float, Before], Array]
+    candidates: Callable[[Profile, float, Prior], Array]
     gated: bool
 
 
@@ -57,11 +56,11 @@ class Pipeline:
         self._rig, self._recipe, self._stages = rig, recipe, METHODS[recipe.method]
         self._temporal = not recipe.each_frame_alone
         self._lag = lag if self._temporal else 0
-        self._optics = [optics(rig, name) if rig and name in rig.laser.planes else None for name in STRIPES]
+        self._optics = optics_of(rig)
         self._widths = (recipe.min_width_mm or 0.0, recipe.max_width_mm or math.inf)
         self._finder = self._new_finder()
         self._histories = [temporal.new_history(self._lag) for _ in STRIPES]
-        self._before: list[Before] = [(0.0, 0.0, 0.0)] * 2
+        self._priors: list[Prior] = [Prior()] * 2
         self._waiting: deque[tuple[float | None, list[Profile | None]]] = deque()
         self._junctions = JunctionDetector()
         self._time_s: float | None = None
@@ -89,17 +88,25 @@ class Pipeline:
         known = time_s is not None and self._time_s is not None and time_s > self._time_s
         dt_s = time_s - self._time_s if known else temporal.NOMINAL_S  # type: ignore[operator]
         for axis, profile in enumerate(profiles):
-            rows, seen, step = (
+            candidates, seen, step = (
                 (self._candidates(axis, profile), profile.weight, profile.step)
                 if profile
                 else (NO_CANDIDATES, NOT_SEEN, 1)
             )
             clock = self.frames if self._temporal else 0
-            before = temporal.advance(
-                self._histories[axis], clock, rows, seen, step, dt_s, shift_px[axis], recipe.hold_s, self._stages.gated
+            prior = temporal.advance(
+                self._histories[axis],
+                clock,
+                candidates,
+                seen,
+                step,
+                dt_s,
+                shift_px[axis],
+                recipe.hold_s,
+                self._stages.gated,
             )
             if self._temporal:
-                self._before[axis] = before
+                self._priors[axis] = prior
         self.frames, self._time_s = self.frames + 1, time_s
         self._waiting.append((time_s, profiles))
         return self._decide() if len(self._waiting) > self._lag else None
@@ -120,14 +127,13 @@ class Pipeline:
             self.size = (width, height)
 
     def _candidates(self, axis: int, profile: Profile) -> Array:
-        step, raw, weight, curve, noise, width = profile
-        rows = self._stages.candidates(raw, weight, curve, step, noise, width, NARROWEST * width, self._before[axis])
-        if len(rows):
-            if (rig := self._optics[axis]) is not None:
-                measure(rig, rows, curve, step)
+        candidates = self._stages.candidates(profile, NARROWEST * profile.width_px, self._priors[axis])
+        if len(candidates):
+            if optics := self._optics[axis]:
+                measure(optics, candidates, profile.curve, profile.step)
             if self._widths != (0.0, math.inf) or not self._stages.gated:
-                weigh_sizes(rows, width, rig is not None, *self._widths)
-        return rows
+                weigh_sizes(candidates, profile.width_px, optics is not None, *self._widths)
+        return candidates
 
     def _decide(self) -> Reading:
         frame = self.frames - len(self._waiting)
@@ -140,24 +146,25 @@ class Pipeline:
 
     def _weld(self, axis: int, frame: int) -> Weld:
         newest, wanted = (self.frames - 1, frame) if self._temporal else (0, 0)
-        state, row = temporal.decide(self._histories[axis], newest, wanted)
-        if state == temporal.NONE or self.size is None:
+        estimate = temporal.decide(self._histories[axis], newest, wanted)
+        if estimate.state == temporal.NONE or self.size is None:
             return NO_WELD[axis]
-        values = row.tolist()
-        a, b, a_across, b_across = values[c.A], values[c.B], values[c.A_ACROSS], values[c.B_ACROSS]
-        in_mm: tuple[float | None, ...] = (None,) * 4
-        if (rig := self._optics[axis]) is not None:
-            width_mm, offset_mm = span(rig, row)
-            in_mm = (width_mm, values[c.HEIGHT_MM], values[c.DEPTH_MM], offset_mm)
-        return Weld._make(
-            (
-                STRIPES[axis],
-                "predicted" if state == temporal.HELD else "measured",
-                *((a_across, a, b_across, b) if axis else (a, a_across, b, b_across)),
-                *in_mm,
-                math.hypot(b - a, b_across - a_across),
-                values[c.BULGE],
-                (a + b - self.size[axis] + 1) / 2,
-                values[temporal.CONFIDENCE],
-            )
+        along, across, optics = estimate.along, estimate.across, self._optics[axis]
+        x, y = (across, along) if axis else (along, across)
+        width_mm, offset_mm = span(optics, along, across) if optics else (None, None)
+        return Weld(
+            stripe=STRIPES[axis],
+            state="predicted" if estimate.state == temporal.HELD else "measured",
+            toe_a_x_px=x[A],
+            toe_a_y_px=y[A],
+            toe_b_x_px=x[B],
+            toe_b_y_px=y[B],
+            width_mm=width_mm,
+            height_mm=estimate.height_mm if optics else None,
+            depth_mm=estimate.depth_mm if optics else None,
+            offset_mm=offset_mm,
+            width_px=math.hypot(x[B] - x[A], y[B] - y[A]),
+            bulge_px=estimate.bulge,
+            offset_px=(along[A] + along[B] - self.size[axis] + 1) / 2,
+            confidence=estimate.confidence,
         )

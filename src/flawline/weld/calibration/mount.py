@@ -15,7 +15,7 @@ from flawline.core.errors import InputError
 from flawline.sources.files.images import to_grey
 from flawline.sources.frames import file_frames
 from flawline.sources.parts import Part
-from flawline.weld.candidates.triangulation import optics, points_in_space, toes_in_space
+from flawline.weld.candidates.triangulation import Optics, points_in_space, toes_in_space
 from flawline.weld.rig import Mount, Rig
 from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.tracker import Tracker
@@ -61,8 +61,8 @@ def find_mount(source: Path, rig: Rig, ahead_mm: float) -> tuple[Mount, float]:
         grey = cv2.convertScaleAbs(grey, alpha=1 if grey.dtype == np.uint8 else 255 / max(float(grey.max()), 1e-9))
         for axis, (weld, profile) in enumerate(zip(reading.welds, reading.profiles, strict=True)):
             if profile:
-                seen, lens = np.flatnonzero(profile.weight)[::4], optics(rig, STRIPES[axis])
-                lines.append(points_in_space(lens, seen * profile.step + (profile.step - 1) / 2, profile.curve[seen]))
+                seen, lens = np.flatnonzero(profile.weight)[::4], Optics.of(rig, STRIPES[axis])
+                lines.append(points_in_space(lens, profile.places()[seen], profile.curve[seen]))
                 if weld.state == "measured":
                     middles[axis].append(toes_in_space(lens, weld).mean(axis=0))
         if before is not None and len(pairs := _slide(before, grey, reading)) >= 10:

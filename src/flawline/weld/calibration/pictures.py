@@ -131,7 +131,7 @@ def _add_stripes(picture: Picture, image: Array, inside: Array, colour: Colour |
     for axis, profile in enumerate(finder.find(light)):
         if not profile or len(picture.stripes.get(axis, ())) >= 3 * MIN_POINTS:
             continue
-        along, across = np.arange(len(profile.raw)) * profile.step + (profile.step - 1) / 2, profile.raw
+        along, across = profile.places(), profile.raw
         points = np.column_stack((across, along) if axis else (along, across)) + np.array([x, y])
         reach = np.array([profile.width_px, 0] if axis else [0, profile.width_px]) * 0.8
         good = profile.weight > 0.1

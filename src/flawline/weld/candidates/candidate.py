@@ -1,13 +1,33 @@
-"""The columns of a weld candidate. Kernels pass candidates as rows of floats, which costs them nothing."""
+"""What every candidate stage yields: the welds that may lie under one stripe, as a structured array."""
 
-A, B = 0, 1  # the toes, along
-A_ACROSS, B_ACROSS = 2, 3
-A_SLOPE, B_SLOPE = 4, 5  # of the plates
-A_VARIANCE, B_VARIANCE = 6, 7  # px²
-BULGE = 8  # the greatest distance across from the line through the toes, signed
-AREA = 9  # px², unsigned
-EVIDENCE = 10  # log odds that it is a weld
-WIDTH_MM, HEIGHT_MM, DEPTH_MM = 11, 12, 13
-COLUMNS = 14
+from typing import Any, NamedTuple
 
+import numpy as np
+
+A, B = 0, 1  # the two toes, or the plates beside them. A is the left or the upper one
 MAX_CANDIDATES = 3
+
+CANDIDATE = np.dtype(
+    [
+        ("along", float, 2),  # each toe's place along the stripe, in px
+        ("across", float, 2),
+        ("slope", float, 2),  # of each plate
+        ("variance", float, 2),  # of each toe's place, in px²
+        ("bulge", float),  # the greatest distance across from the line through the toes, in px, signed
+        ("area", float),  # px², unsigned
+        ("evidence", float),  # log odds that it is a weld
+        ("width_mm", float),
+        ("height_mm", float),
+        ("depth_mm", float),
+    ],
+    align=True,
+)
+Candidate = Any  # one element of that array, whose fields a kernel reads as attributes
+
+
+class Prior(NamedTuple):
+    """The last frame's weld, in px, where the next is looked for first. A bulge of 0 says that there was none."""
+
+    toe_a: float = 0.0
+    toe_b: float = 0.0
+    bulge: float = 0.0

@@ -9,7 +9,8 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.vision.kernels import kernel
-from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.candidate import CANDIDATE, MAX_CANDIDATES, A, B, Candidate, Prior
+from flawline.weld.stripes.profile import Profile
 
 MIN_PLATE = 4  # samples
 SHORTEST_FIT = 14.0  # of a plate, in stripe widths, where there is that much of it
@@ -17,6 +18,7 @@ BLUR = 1.0  # of a toe, in stripe widths
 MAX_TRIES = 4
 MAX_KINK = 0.4  # between the plates' slopes
 SURE, MAX_EVIDENCE = 6.0, 7.0
+WINDOW = np.dtype([("start", float), ("end", float), ("sign", float), ("score", float)], align=True)
 
 
 @kernel
@@ -48,12 +50,12 @@ def _flank(sums: Array, low: int, high: int, at: float) -> tuple[float, float, f
 
 @kernel
 def propose(curve: Array, first: int, last: int, narrowest: float, min_px: float) -> Array:
-    """(n, 4) windows that stand off the plates on both sides: start, end, sign and score."""
+    """The windows that stand off the plates on both sides."""
     sums = np.zeros((len(curve) + 1, 3))
     for i in range(len(curve)):
         sums[i + 1, 0], sums[i + 1, 1] = sums[i, 0] + curve[i], sums[i, 1] + i * curve[i]
         sums[i + 1, 2] = sums[i, 2] + curve[i] * curve[i]
-    windows, count = np.empty((4 * len(curve), 4)), 0
+    windows, count = np.empty(4 * len(curve), WINDOW), 0
     width = max(int(narrowest), 5)
     while width < last - first - 2 * MIN_PLATE:
         flank, margin = max(width // 2, MIN_PLATE), max(width // 12, MIN_PLATE)
@@ -74,8 +76,9 @@ def propose(curve: Array, first: int, last: int, narrowest: float, min_px: float
             clear = min(abs(excess), 4 * arch * math.copysign(1.0, excess)) - left_rms - right_rms
             clear -= abs(left_slope - right_slope) * width / 10
             if clear > min_px and count < len(windows):
-                windows[count, 0], windows[count, 1] = start, end - 1
-                windows[count, 2], windows[count, 3] = math.copysign(1.0, excess), clear * math.sqrt(width)
+                window = windows[count]
+                window.start, window.end = start, end - 1
+                window.sign, window.score = math.copysign(1.0, excess), clear * math.sqrt(width)
                 count += 1
         width = int(width * 1.25) + 1
     return windows[:count]
@@ -213,17 +216,17 @@ def _refine(
     noise: float,
     width: float,
     step: int,
-) -> Array:
-    """A candidate's row from a window, still in samples; with no evidence if it has no plate on each side."""
-    row = np.zeros(c.COLUMNS)
-    row[c.EVIDENCE] = -math.inf
+    weld: Candidate,
+) -> None:
+    """Fill in a candidate from a window, still in samples. It has no evidence if it has no plate on each side."""
+    weld.evidence = -math.inf
     (first, last), (a, b, sign) = ends, window
     clear_px, blur = max(10 * noise, 0.8 * width), BLUR * width / step
     for attempt in range(4):
         reach = int(max(0.9 * (b - a), SHORTEST_FIT * width / step))
         left, right = int(a) - 1, int(b) + 2
         if left - first < MIN_PLATE - 1 or last - right < MIN_PLATE - 1 or b - a < 3:
-            return row
+            return
         left_level, left_slope, left_share = fit_plate(raw, weight, curve, left, max(left - reach, first), noise)
         right_level, right_slope, right_share = fit_plate(raw, weight, curve, right, min(right + reach, last), noise)
         plate = left_level, left_slope
@@ -234,19 +237,19 @@ def _refine(
         if moved < 1 + 0.03 * (b - a) and attempt:
             break
     if b - a < 3 or a - first < 2 or last - b < 2 or min(a_flank, b_flank) <= 0:
-        return row
+        return
 
     at_a, at_b = left_level + left_slope * a, right_level + right_slope * b
     bulge = area = seen = 0.0
     for i in range(int(a) + 1, int(b) + 1):
         above = sign * (curve[i] - at_a - (at_b - at_a) * (i - a) / (b - a))
         bulge, area, seen = max(bulge, above), area + above, seen + (weight[i] > 0)
-    row[c.A], row[c.B], row[c.A_ACROSS], row[c.B_ACROSS] = a, b, at_a, at_b
-    row[c.A_SLOPE], row[c.B_SLOPE], row[c.BULGE], row[c.AREA] = left_slope, right_slope, sign * bulge, area * step
-    row[c.A_VARIANCE] = (0.1 + (noise / a_flank) ** 2) * step * step / left_share**4 if left_share else 1e6
-    row[c.B_VARIANCE] = (0.1 + (noise / b_flank) ** 2) * step * step / right_share**4 if right_share else 1e6
+    weld.along[A], weld.along[B], weld.across[A], weld.across[B] = a, b, at_a, at_b
+    weld.slope[A], weld.slope[B], weld.bulge, weld.area = left_slope, right_slope, sign * bulge, area * step
+    weld.variance[A] = (0.1 + (noise / a_flank) ** 2) * step * step / left_share**4 if left_share else 1e6
+    weld.variance[B] = (0.1 + (noise / b_flank) ** 2) * step * step / right_share**4 if right_share else 1e6
     min_px = max(3.0 * noise, 0.14 * width, 0.01 * (b - a) * step)
-    row[c.EVIDENCE] = min(
+    weld.evidence = min(
         MAX_EVIDENCE,
         6 * (area / (b - a) / min_px - 1),  # its mean height
         25 * (min(left_share, right_share) - 0.35),
@@ -255,21 +258,12 @@ def _refine(
         14 * (min(a_flank, b_flank) * (b - a) / (bulge + 1e-9) - 0.3),  # 4 for a parabola
         40 * (seen / (b - a) - 0.1),
     )
-    return row
 
 
 @kernel
-def find_candidates(
-    raw: Array,
-    weight: Array,
-    curve: Array,
-    step: int,
-    noise: float,
-    width: float,
-    narrowest_px: float,
-    before: tuple[float, float, float],
-) -> Array:
-    """(n, COLUMNS), in px. `before` is the toes and the bulge of the last frame's weld, which is tried first."""
+def find_candidates(profile: Profile, narrowest_px: float, prior: Prior) -> Array:
+    """The candidates, in px."""
+    step, raw, weight, curve, noise, width = profile
     first, last = 0, len(curve) - 1
     while weight[first] == 0:
         first += 1
@@ -286,32 +280,32 @@ def find_candidates(
         flat_raw[i], flat[i] = raw[i] - trend, curve[i] - trend
 
     windows = propose(flat, first, last, narrowest_px / step, max(1.5 * noise, 0.07 * width))
-    rows, count = np.empty((c.MAX_CANDIDATES, c.COLUMNS)), 0
-    start, end, sign = (before[0] + 0.5) / step - 0.5, (before[1] + 0.5) / step - 0.5, math.copysign(1.0, before[2])
-    for attempt in range(before[2] == 0, 1 + (MAX_TRIES if len(windows) else 0)):
+    candidates, count = np.zeros(MAX_CANDIDATES, CANDIDATE), 0
+    start, end = (prior.toe_a + 0.5) / step - 0.5, (prior.toe_b + 0.5) / step - 0.5
+    sign = math.copysign(1.0, prior.bulge)
+    for attempt in range(prior.bulge == 0, 1 + (MAX_TRIES if len(windows) else 0)):
         if attempt:
-            best = 0
-            for i in range(len(windows)):
-                best = i if windows[i, 3] > windows[best, 3] else best
-            start, end, sign = windows[best, 0], windows[best, 1], windows[best, 2]
-            if windows[best, 3] <= 0 or count == c.MAX_CANDIDATES:
+            best = windows[0]
+            for window in windows:
+                best = window if window.score > best.score else best
+            start, end, sign = best.start, best.end, best.sign
+            if best.score <= 0 or count == MAX_CANDIDATES:
                 break
-        row = _refine(flat_raw, weight, flat, (first, last), (start, end, sign), noise, width, step)
-        for i in range(len(windows)):  # a sure weld explains all that it covers, and a failure only its like
-            shared = min(windows[i, 1], end) - max(windows[i, 0], start)
-            alike = windows[i, 2] == sign and 2 * shared > max(windows[i, 1] - windows[i, 0], end - start)
-            covered = windows[i, 1] > row[c.A] - 2 and windows[i, 0] < row[c.B] + 2
-            wider = windows[i, 2] == sign and windows[i, 1] - windows[i, 0] > 1.6 * (row[c.B] - row[c.A])
-            if (alike and attempt) or (covered and row[c.EVIDENCE] >= SURE and (attempt or not wider)):
-                windows[i, 3] = 0
-        if row[c.EVIDENCE] < -3:
+        weld = candidates[count]
+        _refine(flat_raw, weight, flat, (first, last), (start, end, sign), noise, width, step, weld)
+        for window in windows:  # a sure weld explains all that it covers, and a failure only its like
+            shared = min(window.end, end) - max(window.start, start)
+            alike = window.sign == sign and 2 * shared > max(window.end - window.start, end - start)
+            covered = window.end > weld.along[A] - 2 and window.start < weld.along[B] + 2
+            wider = window.sign == sign and window.end - window.start > 1.6 * (weld.along[B] - weld.along[A])
+            if (alike and attempt) or (covered and weld.evidence >= SURE and (attempt or not wider)):
+                window.score = 0
+        if weld.evidence < -3:
             continue
         for side in range(2):
-            at = row[c.A + side]
-            row[c.A_ACROSS + side] += curve[first] + tilt * at + bow * (at - middle) ** 2
-            row[c.A_SLOPE + side] = (row[c.A_SLOPE + side] + tilt + 2 * bow * (at - middle)) / step
-            row[c.A + side] = at * step + (step - 1) / 2
-        for field in range(c.COLUMNS):
-            rows[count, field] = row[field]
+            at = weld.along[side]
+            weld.across[side] += curve[first] + tilt * at + bow * (at - middle) ** 2
+            weld.slope[side] = (weld.slope[side] + tilt + 2 * bow * (at - middle)) / step
+            weld.along[side] = at * step + (step - 1) / 2
         count += 1
-    return rows[:count]
+    return candidates[:count]

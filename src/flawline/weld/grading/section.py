@@ -7,7 +7,7 @@ import numpy as np
 
 from flawline.arrays import Array, longest_run
 from flawline.weld.candidates.toes import curvature, fit_plate
-from flawline.weld.candidates.triangulation import points_in_space
+from flawline.weld.candidates.triangulation import Optics, points_in_space
 from flawline.weld.stripes.profile import Profile
 
 UNDERCUT_MM = 3.5  # how far outside a toe its undercut is looked for
@@ -44,12 +44,12 @@ def _deepest(below: Array, weight: Array, span: int, noise: float) -> float:
     return float((dips / shares - noise / np.sqrt(shares)).max())
 
 
-def take_section(optics: Array, profile: Profile, toes: Array, along_weld: Array) -> Section | None:
+def take_section(optics: Optics, profile: Profile, toes: Array, along_weld: Array) -> Section | None:
     """`toes` is (2, 3) and `along_weld` a direction in the plate, in the camera's frame. None if some is hidden."""
     across = (toes[1] - toes[0]) / (width := float(np.linalg.norm(toes[1] - toes[0])))
     up = np.cross(across, along_weld)
     up *= -np.sign(up @ toes[0]) / np.linalg.norm(up)
-    places = np.arange(len(profile.curve)) * profile.step + (profile.step - 1) / 2
+    places = profile.places()
     smooth, raw, shifted = (
         points_in_space(optics, places, each) - toes[0] for each in (profile.curve, profile.raw, profile.curve + 1)
     )

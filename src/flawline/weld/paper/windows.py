@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.candidate import CANDIDATE, MAX_CANDIDATES, Prior
+from flawline.weld.stripes.profile import Profile
 
 MIN_AREA = 2.0  # in squares of the stripe's width; the paper's 200 px fits one camera and one weld
 CLOSED = 0.25  # of the stripe's width: how near the base line both ends of an arc must be
@@ -20,17 +21,9 @@ def base_line(along: Array, across: Array) -> tuple[float, float]:
     return float(rho / np.sin(theta)), float(-1 / np.tan(theta))
 
 
-def sliding_windows(
-    raw: Array,
-    weight: Array,
-    curve: Array,
-    step: int,
-    noise: float,
-    width: float,
-    narrowest_px: float,
-    before: tuple[float, float, float],
-) -> Array:
-    """(n, COLUMNS), from a profile with a sample at every pixel."""
+def sliding_windows(profile: Profile, narrowest_px: float, prior: Prior) -> Array:
+    """The candidates of a profile with a sample at every pixel."""
+    _, _, weight, curve, noise, width = profile
     seen = np.flatnonzero(weight)
     level, slope = base_line(seen, curve[seen])
     above = curve - level - slope * np.arange(len(curve))
@@ -48,13 +41,13 @@ def sliding_windows(
     unlikely = total(np.exp(np.minimum(np.diff(curve, append=curve[-1]) ** 2 / width**2, 3)))  # Σ 1/P, from Eq. 4
     merit = area * unlikely / (size * variance) * (area > MIN_AREA * width**2)  # Eq. 8
 
-    best = [index for index in np.argsort(-merit, kind="stable")[: c.MAX_CANDIDATES] if merit[index] > 0]
-    rows = np.zeros((len(best), c.COLUMNS))
-    for row, index in zip(rows, best, strict=True):
+    best = [index for index in np.argsort(-merit, kind="stable")[:MAX_CANDIDATES] if merit[index] > 0]
+    candidates = np.zeros(len(best), CANDIDATE)
+    for weld, index in zip(candidates, best, strict=True):
         arc = above[a[index] : b[index]]
-        row[[c.A, c.B]] = a[index], b[index]
-        row[[c.A_ACROSS, c.B_ACROSS]] = level + slope * row[[c.A, c.B]]
-        row[[c.A_SLOPE, c.B_SLOPE]], row[[c.A_VARIANCE, c.B_VARIANCE]] = slope, width**2
-        row[c.BULGE], row[c.AREA] = arc[np.abs(arc).argmax()], area[index]
-        row[c.EVIDENCE] = EVIDENCE + 0.1 * merit[index] / merit.max()
-    return rows
+        weld["along"] = a[index], b[index]
+        weld["across"] = level + slope * weld["along"]
+        weld["slope"], weld["variance"] = slope, width**2
+        weld["bulge"], weld["area"] = arc[np.abs(arc).argmax()], area[index]
+        weld["evidence"] = EVIDENCE + 0.1 * merit[index] / merit.max()
+    return candidates

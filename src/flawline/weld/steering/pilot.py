@@ -10,7 +10,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import RecipeLike
-from flawline.weld.candidates.triangulation import optics, toes_in_space
+from flawline.weld.candidates.triangulation import Optics, toes_in_space
 from flawline.weld.record import Junction
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.pid import Pid
@@ -53,7 +53,7 @@ class Pilot:
                 f"The speed limit is {max_speed_mm_s:g} mm/s, and must be above 0 and within {FASTEST_MM_S:g}."
             )
         self._mount, self._speed = rig.mount, max_speed_mm_s
-        self._optics = {STRIPES.index(name): optics(rig, name) for name in rig.laser.planes}
+        self._optics = {STRIPES.index(name): Optics.of(rig, name) for name in rig.laser.planes}
         self._across = rig.stripe_across_travel()
         # Gains are per mm of travel, so that they hold at any speed. Both poles lie at -pace.
         pace, self._max_turn = 1.7 / self._recipe.settle_mm, math.radians(self._recipe.max_turn_deg_s)

@@ -7,7 +7,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.weld.rig import Colour
 from flawline.weld.stripes.curves import fit_curve, gaps, guide_from, weigh
-from flawline.weld.stripes.profile import Profile
+from flawline.weld.stripes.profile import Profile, sample_places
 from flawline.weld.stripes.ridges import follow
 from flawline.weld.stripes.search import (
     MIXES,
@@ -48,7 +48,7 @@ class Lock:
     @classmethod
     def on(cls, found: StripePath, length: int) -> "Lock":
         step = min(max(round(found.appearance.width_px / 2), 1), max(length // 160, 1))
-        places = np.arange(length // step) * step + (step - 1) / 2
+        places = sample_places(length // step, step)
         # The ends go on as they were heading, for the search sees only every few columns.
         ends = [(found.along[i], found.across[i], found.along[j], found.across[j]) for i, j in ((0, 3), (-1, -4))]
         before, after = (

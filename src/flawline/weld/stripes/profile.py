@@ -10,8 +10,13 @@ from flawline.weld.rig import Stripe
 STRIPES: tuple[Stripe, Stripe] = ("horizontal", "vertical")
 
 
+def sample_places(count: int, step: int) -> Array:
+    """In px along: each sample is the mean of `step` pixels, and lies in their middle."""
+    return np.arange(count) * step + (step - 1) / 2
+
+
 class Profile(NamedTuple):
-    """A stripe, sampled every `step` px along it. Sample i lies at i * step + (step - 1) / 2."""
+    """A stripe, sampled every `step` px along it."""
 
     step: int
     raw: Array
@@ -23,9 +28,12 @@ class Profile(NamedTuple):
     noise_px: float
     width_px: float
 
+    def places(self) -> Array:
+        return sample_places(len(self.curve), self.step)
+
     def centres(self, length: int) -> tuple[Array, Array]:
         """Each whole pixel along at which the stripe was seen, short gaps included, and its centre there."""
-        places = np.arange(len(self.curve)) * self.step + (self.step - 1) / 2
+        places = self.places()
         seen, along = places[self.weight > 0], np.arange(length)
         after = np.searchsorted(seen, along)
         below, above = seen[np.maximum(after - 1, 0)], seen[np.minimum(after, len(seen) - 1)]

@@ -11,7 +11,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.vision.kernels import kernel
 
-PLACE, HEIGHT, WIDTH = 0, 1, 2  # of a ridge
+RIDGE = np.dtype([("place", np.float32), ("height", np.float32), ("width", np.float32)], align=True)
 MAX_RIDGES = 4  # a column
 MAX_REWARD = 2.5  # of one ridge, so that a glint cannot outweigh a long stretch of stripe
 CORNER_COST = 3.5
@@ -86,12 +86,12 @@ def _tops(values: Array, reach: int, least: np.float32) -> Array:
 
 @kernel
 def find_ridges(band: Array, starts: Array, every: int, width: float, reach: int, least: float) -> Array:
-    """(columns, MAX_RIDGES, 3), the highest first, for every `every`th sample. A height of 0 marks no ridge.
+    """(columns, MAX_RIDGES), the highest first, for every `every`th sample. A height of 0 marks no ridge.
 
     A ridge's height is above the higher of its two sides within `reach`, so the edge of a shadow has none.
     """
     samples, size = band.shape
-    ridges = np.zeros(((samples + every - 1) // every, MAX_RIDGES, 3), np.float32)
+    ridges = np.zeros(((samples + every - 1) // every, MAX_RIDGES), RIDGE)
     whole = np.empty(samples * size, np.float32)
     _smooth(band.ravel(), max(1, int(width / 3)), whole)  # in one run: what leaks between samples is at the band's rim
     tops = _tops(whole, reach, np.float32(0.8 * least))
@@ -101,7 +101,7 @@ def find_ridges(band: Array, starts: Array, every: int, width: float, reach: int
             if not tops[np.uint64(column * every * size + top)]:
                 continue
             peak = line[top]
-            floor = peak - max(least, ridges[column, -1, HEIGHT])
+            floor = peak - max(least, ridges[column, -1].height)
             before = after = peak
             for index in range(top - 1, max(top - reach, 1) - 1, -1):
                 if line[index] > peak:
@@ -124,47 +124,46 @@ def find_ridges(band: Array, starts: Array, every: int, width: float, reach: int
             rising = low + (level - line[low]) / (line[low + 1] - line[low])
             falling = high - (level - line[high]) / (line[high - 1] - line[high])
             slot = MAX_RIDGES - 1
-            while slot and ridges[column, slot - 1, HEIGHT] < height:
-                for field in range(3):
-                    ridges[column, slot, field] = ridges[column, slot - 1, field]
+            while slot and ridges[column, slot - 1].height < height:
+                ridges[column, slot] = ridges[column, slot - 1]
                 slot -= 1
-            ridges[column, slot, PLACE] = starts[column * every] + (rising + falling) / 2
-            ridges[column, slot, HEIGHT], ridges[column, slot, WIDTH] = height, falling - rising
+            ridges[column, slot].place = starts[column * every] + (rising + falling) / 2
+            ridges[column, slot].height, ridges[column, slot].width = height, falling - rising
     return ridges
 
 
 @kernel
 def best_path(ridges: Array, spacing: float, width: float, clutter: float) -> tuple[Array, float]:
-    """Viterbi: (columns, 3) with the chosen ridge of each column, or zeros where the stripe is not seen; its score.
+    """Viterbi: the chosen ridge of each column, or zeros where the stripe is not seen; its score.
 
     Each state keeps the slope of the best path into it, so that a slanted stripe costs no more than a level one.
     After a corner or a long gap it has no heading yet.
     """
     columns = len(ridges)
-    flat = ridges.reshape(-1, 3)
+    flat = ridges.reshape(-1)
     score, slope, heading = np.zeros(len(flat)), np.zeros(len(flat)), np.zeros(len(flat), np.bool_)
     back = np.full(len(flat), -1)
     unseen = best = -1  # the states that the "not seen" state, and the best path, come from
     for column in range(columns):
-        rivals = max(clutter, ridges[column, 2, HEIGHT])  # on a rough wall, a ridge proves less
+        rivals = max(clutter, ridges[column, 2].height)  # on a rough wall, a ridge proves less
         for state in range(column * MAX_RIDGES, (column + 1) * MAX_RIDGES):
-            if flat[state, HEIGHT] <= 0:
+            if flat[state].height <= 0:
                 break
             gathered = 0.0
             for skipped in range(LOOK_BACK + 1):
                 first = (column - 1 - skipped) * MAX_RIDGES if skipped < LOOK_BACK else unseen
                 for earlier in range(first, first + (MAX_RIDGES if skipped < LOOK_BACK else 1)):
-                    if earlier < 0 or flat[earlier, HEIGHT] <= 0:
+                    if earlier < 0 or flat[earlier].height <= 0:
                         break
                     gap = column - earlier // MAX_RIDGES
                     carried = score[earlier] - UNSEEN_COST * (gap - 1)
-                    run, rise = gap * spacing, flat[state, PLACE] - flat[earlier, PLACE]
+                    run, rise = gap * spacing, flat[state].place - flat[earlier].place
                     if carried <= gathered or abs(rise) > 2 * run + 6 * width:
                         continue
                     bend = (
                         (rise - slope[earlier] * run) / (0.2 * width + (0.1 if heading[earlier] else 0.6) * run)
                     ) ** 2 / 2
-                    heights = flat[state, HEIGHT], flat[earlier, HEIGHT]
+                    heights = flat[state].height, flat[earlier].height
                     unlike = abs(heights[0] - heights[1]) / (heights[0] + heights[1])
                     total = carried - min(bend, CORNER_COST) - unlike - 2 * max(abs(slope[earlier]) - 1.1, 0.0)
                     if total > gathered:
@@ -172,18 +171,17 @@ def best_path(ridges: Array, spacing: float, width: float, clutter: float) -> tu
                         heading[state] = bend < CORNER_COST and (heading[earlier] or gap == 1) and gap <= 2
                         share = 0.4 if heading[earlier] else 0.8
                         slope[state] = heading[state] * ((1 - share) * slope[earlier] + share * rise / run)
-            score[state] = gathered + min(math.log(flat[state, HEIGHT] / rivals), MAX_REWARD)
+            score[state] = gathered + min(math.log(flat[state].height / rivals), MAX_REWARD)
         for state in range(column * MAX_RIDGES, (column + 1) * MAX_RIDGES):
             if score[state] > 0:
                 if best < 0 or score[state] > score[best]:
                     best = state
                 if unseen < 0 or score[state] > score[unseen] - UNSEEN_COST * (column - unseen // MAX_RIDGES):
                     unseen = state
-    path = np.zeros((columns, 3), np.float32)
+    path = np.zeros(columns, RIDGE)
     total = score[best] if best >= 0 else 0.0
     while best >= 0:
-        for field in range(3):
-            path[best // MAX_RIDGES, field] = flat[best, field]
+        path[best // MAX_RIDGES] = flat[best]
         best = back[best]
     return path, total
 
@@ -193,15 +191,14 @@ def _take_dips(path: Array, ridges: Array, width: float) -> None:
     """The best path steps over a narrow groove, which costs it three corners. But that groove may be an undercut."""
     last = -1
     for column in range(len(path)):
-        if path[column, HEIGHT] <= 0:
+        if path[column].height <= 0:
             continue
         for skipped in range(last + 1, column if last >= 0 and column - last <= LONGEST_DIP + 1 else 0):
-            place = (path[last, PLACE] + path[column, PLACE]) / 2
-            height = (path[last, HEIGHT] + path[column, HEIGHT]) / 2
+            place = (path[last].place + path[column].place) / 2
+            height = (path[last].height + path[column].height) / 2
             ridge = ridges[skipped, 0]
-            if abs(ridge[PLACE] - place) < 1.3 * width and 0.5 * height < ridge[HEIGHT] < 1.8 * height:
-                for field in range(3):
-                    path[skipped, field] = ridge[field]
+            if abs(ridge.place - place) < 1.3 * width and 0.5 * height < ridge.height < 1.8 * height:
+                path[skipped] = ridge
         last = column
 
 
@@ -214,11 +211,11 @@ def centres(band: Array, starts: Array, path: Array, every: int, width: float) -
     for sample in range(samples):
         before = sample // every
         after = min((sample + every - 1) // every, len(path) - 1)
-        if path[before, HEIGHT] <= 0 or path[after, HEIGHT] <= 0:
+        if path[before].height <= 0 or path[after].height <= 0:
             continue
-        guess = (path[before, PLACE] + path[after, PLACE]) / 2
-        centre[sample], strength[sample] = guess, (path[before, HEIGHT] + path[after, HEIGHT]) / 2
-        if path[before, WIDTH] > 1.7 * width:
+        guess = (path[before].place + path[after].place) / 2
+        centre[sample], strength[sample] = guess, (path[before].height + path[after].height) / 2
+        if path[before].width > 1.7 * width:
             continue  # where it blooms its top is flat, and the middle of its edges is the better centre
         # One Newton step to the top of the band under a smooth window: a centroid that needs no threshold.
         middle = np.float32(guess - starts[sample])

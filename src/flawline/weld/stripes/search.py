@@ -6,7 +6,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.weld.rig import Colour
-from flawline.weld.stripes.ridges import HEIGHT, PLACE, WIDTH, best_path, find_ridges, gather
+from flawline.weld.stripes.ridges import best_path, find_ridges, gather
 
 # Colour and brightness together: video halves the colour's resolution, and sunlight is bright too.
 # The red mix also takes rust to about the level of bare steel, and the blue one does that for red given as BGR.
@@ -70,22 +70,22 @@ def search(
     columns = min(stride, max(int(appearance.width_px / 2), 1))
     band = gather(frame, vertical, MIXES[appearance.mix], starts, stride, columns, size)
     ridges = find_ridges(band, starts, 1, appearance.width_px, appearance.reach_px, grey_step)
-    brightest = _middle(ridges[:, 0, HEIGHT], 0.9)
+    brightest = _middle(ridges["height"][:, 0], 0.9)
     # A column's third ridge is no stripe, even with a cross laser.
-    texture = _middle(ridges[:, 2, HEIGHT])
+    texture = _middle(ridges["height"][:, 2])
     # Against black, the faintest ridge is the stripe. On a wall, one far fainter than the rest is the wall's.
     floor = max(2 * grey_step, 0.03 * brightest, min(4 * texture, 0.2 * brightest))
     clutter = max(1.2 * texture, floor)
     path, score = best_path(ridges, float(stride), appearance.width_px, clutter)
 
-    seen = np.flatnonzero(path[:, HEIGHT] > 0)
+    seen = np.flatnonzero(path["height"] > 0)
     if len(seen) < MIN_COLUMNS or score < MIN_SCORE:
         return None
-    along, across = seen * stride + (columns - 1) / 2, path[seen, PLACE].astype(np.float64)
-    strength = _middle(path[seen, HEIGHT], 0.6)
+    along, across = seen * stride + (columns - 1) / 2, path["place"][seen].astype(np.float64)
+    strength = _middle(path["height"][seen], 0.6)
     if strength < min_strength or _middle(np.abs(np.diff(across) / np.diff(along)), 0.2) > 1:
         return None
-    widths = path[seen, WIDTH][path[seen, HEIGHT] >= strength / 2]
+    widths = path["width"][seen][path["height"][seen] >= strength / 2]
     width = max(_middle(widths), 2.5)
     measured = Appearance(appearance.mix, width, int(max(1.4 * width, 1.1 * _middle(widths, 0.9))) + 1)
     tint = _tint(frame.transpose(1, 0, 2) if vertical else frame, along, across, measured.reach_px)

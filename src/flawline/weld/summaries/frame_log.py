@@ -7,7 +7,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.sources.tables.odometry import Pose
-from flawline.weld.candidates.triangulation import optics, points_in_space, toes_in_space
+from flawline.weld.candidates.triangulation import optics_of, points_in_space, toes_in_space
 from flawline.weld.grading.section import Section, take_section
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.profile import STRIPES, Profile
@@ -20,7 +20,7 @@ DIRECTION_MM = 12.0  # the weld's direction is taken over this much of it to eac
 class Survey:
     def __init__(self, rig: Rig, sections: bool) -> None:
         self._rig, self._with_sections = rig, sections
-        self._optics = [optics(rig, name) if name in rig.laser.planes else None for name in STRIPES]
+        self._optics = optics_of(rig)
         self._chords = [np.zeros(3), np.zeros(3)]
         self._frames, self._toes, self._sections = array("d"), (array("f"), array("f")), (array("f"), array("f"))
 
@@ -28,7 +28,7 @@ class Survey:
         """A second direction in the plate. A single line shows none, so its sheet is taken to stand square to it."""
         if other and (lens := self._optics[1 - axis]) is not None:
             ends = np.flatnonzero(other.weight)[[3, -4]] if np.count_nonzero(other.weight) > 30 else np.zeros(2, int)
-            first, last = points_in_space(lens, ends * other.step + (other.step - 1) / 2, other.curve[ends])
+            first, last = points_in_space(lens, other.places()[ends], other.curve[ends])
             self._chords[axis] = 0.8 * self._chords[axis] + last - first
         if self._chords[axis].any():
             return self._chords[axis]

@@ -5,6 +5,7 @@ On one side that makes a T, on both a +; or a corner and a T, if the weld being 
 
 import math
 from collections import deque
+from typing import Any
 
 import numpy as np
 
@@ -21,37 +22,40 @@ LEARNING_FRAMES = 8
 LONGEST_FRAMES = 600  # a plate that stays up is offset
 MEMORY_FRAMES = 30
 FORGETTING = 0.06  # a frame
-A, B, LEVEL, SLOPE, CREST, BEFORE, AFTER = range(7)  # of the usual shape: the toes, their line, and levels above it
+# The profile's usual shape: its toes, the line through them, and the levels above that line on and beside the bead.
+SHAPE = np.dtype([(name, float) for name in ("a", "b", "level", "slope", "crest", "before", "after")], align=True)
+Shape = Any  # one element of such an array
 
 
 @kernel
-def _level(curve: Array, step: int, usual: Array, middle: float, reach: float) -> float:
+def _level(curve: Array, step: int, usual: Shape, middle: float, reach: float) -> float:
     """Above the usual line, as the median of three places. They are given in weld widths from toe A."""
     total, low, high = 0.0, math.inf, -math.inf
     for share in (middle - reach, middle, middle + reach):
-        i = min(max(int((usual[A] + share * (usual[B] - usual[A])) / step), 0), len(curve) - 1)
-        above = curve[i] - usual[LEVEL] - usual[SLOPE] * (i * step + (step - 1) / 2)
+        i = min(max(int((usual.a + share * (usual.b - usual.a)) / step), 0), len(curve) - 1)
+        above = curve[i] - usual.level - usual.slope * (i * step + (step - 1) / 2)
         total, low, high = total + above, min(low, above), max(high, above)
     return total - low - high
 
 
 @kernel
-def _learn(curve: Array, step: int, usual: Array, toes: tuple[float, float, float, float], rate: float) -> None:
+def _learn(curve: Array, step: int, usual: Shape, toes: tuple[float, float, float, float], rate: float) -> None:
     a, a_across, b, b_across = toes
     slope = (b_across - a_across) / (b - a)
-    usual[A], usual[B] = a, b
-    usual[LEVEL] += rate * (a_across - slope * a - usual[LEVEL])
-    usual[SLOPE] += rate * (slope - usual[SLOPE])
-    for field, middle, reach in ((CREST, 0.5, 0.2), (BEFORE, -0.7, 0.35), (AFTER, 1.7, 0.35)):
-        usual[field] += rate * (_level(curve, step, usual, middle, reach) - usual[field])
+    usual.a, usual.b = a, b
+    usual.level += rate * (a_across - slope * a - usual.level)
+    usual.slope += rate * (slope - usual.slope)
+    usual.crest += rate * (_level(curve, step, usual, 0.5, 0.2) - usual.crest)
+    usual.before += rate * (_level(curve, step, usual, -0.7, 0.35) - usual.before)
+    usual.after += rate * (_level(curve, step, usual, 1.7, 0.35) - usual.after)
 
 
 @kernel
-def _rises(curve: Array, step: int, usual: Array) -> tuple[float, float, float]:
+def _rises(curve: Array, step: int, usual: Shape) -> tuple[float, float, float]:
     """Of each plate and of the crest, as shares of the bead's height. What the crest shares is the robot's bounce."""
-    crest = _level(curve, step, usual, 0.5, 0.2) / usual[CREST] - 1
-    before = (_level(curve, step, usual, -0.7, 0.35) - usual[BEFORE]) / usual[CREST]
-    after = (_level(curve, step, usual, 1.7, 0.35) - usual[AFTER]) / usual[CREST]
+    crest = _level(curve, step, usual, 0.5, 0.2) / usual.crest - 1
+    before = (_level(curve, step, usual, -0.7, 0.35) - usual.before) / usual.crest
+    after = (_level(curve, step, usual, 1.7, 0.35) - usual.after) / usual.crest
     return before - max(crest, 0.0), after - max(crest, 0.0), crest
 
 
@@ -59,7 +63,7 @@ class StripeJunctionDetector:
     """Watches beside the weld under one stripe."""
 
     def __init__(self, axis: int) -> None:
-        self._axis, self._usual = axis, np.zeros(7)
+        self._axis, self._usual = axis, np.zeros(1, SHAPE)[0]
         self._learnt = 0
         self._offsets: deque[float] = deque(maxlen=MEMORY_FRAMES // 2)
         self._last_measured = self._last_crossed = -MEMORY_FRAMES - 1
@@ -110,7 +114,7 @@ class StripeJunctionDetector:
         if measured:
             self._last_measured, self._learnt = frame, self._learnt + 1
             if max(before, after) < SETTLED:
-                _, _, ax, ay, bx, by = weld[:6]
+                ax, ay, bx, by = weld.toe_a_x_px, weld.toe_a_y_px, weld.toe_b_x_px, weld.toe_b_y_px
                 toes = (ay, ax, by, bx) if self._axis else (ax, ay, bx, by)
                 _learn(profile.curve, profile.step, self._usual, toes, max(1 / self._learnt, FORGETTING))  # type: ignore[arg-type]
         return junction

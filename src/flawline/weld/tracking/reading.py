@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from flawline.arrays import Array
 from flawline.weld.record import Junction
 from flawline.weld.stripes.profile import Profile
 
@@ -26,6 +29,10 @@ class Weld(NamedTuple):
     bulge_px: float | None = None
     offset_px: float | None = None
     confidence: float | None = None
+
+    def toes_px(self) -> Array:
+        """(2, 2): x and y of toe A, then of toe B. NaN where there is no weld."""
+        return np.array([[self.toe_a_x_px, self.toe_a_y_px], [self.toe_b_x_px, self.toe_b_y_px]], float)
 
 
 @dataclass(slots=True)

@@ -5,18 +5,30 @@ which the reading for any of them can be decided: the newest when live, an older
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flawline.arrays import Array
 from flawline.vision.kernels import kernel
-from flawline.weld.candidates import candidate as c
+from flawline.weld.candidates.candidate import CANDIDATE, MAX_CANDIDATES, A, B, Candidate, Prior
 
 NONE, HELD, FIRST_CANDIDATE = 0, 1, 2
-STATES = FIRST_CANDIDATE + c.MAX_CANDIDATES
-# A state is a candidate's row, and then:
-SCORE, BACK, STARTS, SPEED, HELD_S, DT_S, SHIFT, CONFIDENCE = range(c.COLUMNS, c.COLUMNS + 8)
-FIELDS = c.COLUMNS + 8
+STATES = FIRST_CANDIDATE + MAX_CANDIDATES
+STATE = np.dtype(
+    [
+        ("weld", CANDIDATE),
+        ("score", float),  # log probability of the best path into it, against the frame's best
+        ("back", np.int64),  # the state that this path comes from
+        ("starts", np.bool_),  # a new track begins here
+        ("speed", float),  # of the weld along the stripe, in px/s
+        ("held_s", float),
+        ("dt_s", float),  # since the frame before
+        ("shift", float),  # the robot's known motion in that time, in px along the stripe
+    ],
+    align=True,
+)
+State = Any  # one element of such an array
 
 HISTORY = 12  # frames before the one being decided that the filter runs over
 START_COST, END_COST, JUMP_COST = 5.0, 3.0, 6.0
@@ -24,93 +36,105 @@ MISS_COST = 1.2  # of holding a weld where the stripe shows none
 NOMINAL_S = 0.05
 
 
+class Estimate(NamedTuple):
+    """One frame's weld, with the fields of a candidate. They mean nothing if the state is NONE."""
+
+    state: int
+    along: tuple[float, float]
+    across: tuple[float, float]
+    bulge: float
+    height_mm: float
+    depth_mm: float
+    confidence: float
+
+
 def new_history(lag: int) -> Array:
-    return np.zeros((HISTORY + lag + 1, STATES, FIELDS))
+    return np.zeros((HISTORY + lag + 1, STATES), STATE)
 
 
 @kernel
-def _move_cost(before: Array, now: Array, dt_s: float, shift: float, gated: bool) -> float:
+def _width(weld: Candidate) -> float:
+    return float(weld.along[B] - weld.along[A])
+
+
+@kernel
+def _move_cost(last: State, now: Candidate, dt_s: float, shift: float, gated: bool) -> float:
     """Eq. 12 to 16, with the two costs added: multiplied, a jump would be free whenever the areas match."""
-    width, expected = before[c.B] - before[c.A], shift + before[SPEED] * dt_s
-    a, b = now[c.A] - before[c.A] - expected, now[c.B] - before[c.B] - expected
-    if gated and not (0.5 * width < now[c.B] - now[c.A] < 1.5 * width and -width / 2 < a < 1.5 * width):  # Eq. 11
+    before = last.weld
+    width, expected = _width(before), shift + last.speed * dt_s
+    a, b = now.along[A] - before.along[A] - expected, now.along[B] - before.along[B] - expected
+    if gated and not (0.5 * width < _width(now) < 1.5 * width and -width / 2 < a < 1.5 * width):  # Eq. 11
         return math.inf
-    slack = (1.5 + 0.1 * width) * math.sqrt(max((dt_s + before[HELD_S]) / NOMINAL_S, 1.0))
+    slack = (1.5 + 0.1 * width) * math.sqrt(max((dt_s + last.held_s) / NOMINAL_S, 1.0))
     moved = (abs(a) + abs(b)) / (2 * slack)
-    grown = abs(now[c.AREA] - before[c.AREA]) / max(now[c.AREA], before[c.AREA], 1e-9)
-    return float(moved * moved / 2 + 2 * grown + (JUMP_COST if now[c.BULGE] * before[c.BULGE] < 0 else 0.0))
+    grown = abs(now.area - before.area) / max(now.area, before.area, 1e-9)
+    return float(moved * moved / 2 + 2 * grown + (JUMP_COST if now.bulge * before.bulge < 0 else 0.0))
 
 
 @kernel
 def advance(
     history: Array,
     frame: int,
-    rows: Array,
+    candidates: Array,
     seen: Array,
     step: int,
     dt_s: float,
     shift: float,
     hold_s: float,
     gated: bool,
-) -> tuple[float, float, float]:
-    """One step of Viterbi; gives the likeliest weld's toes and bulge, or zeros.
+) -> Prior:
+    """One step of Viterbi; gives the likeliest weld.
 
     `seen` is the profile's weight, and `shift` the robot's known motion along the stripe.
     """
     before, now = history[(frame - 1) % len(history)], history[frame % len(history)]
-    for state in range(STATES):
-        now[state, SCORE], now[state, BACK], now[state, STARTS] = -math.inf, NONE, 1
-        now[state, DT_S], now[state, SHIFT], now[state, SPEED], now[state, HELD_S] = dt_s, shift, 0, 0
-    now[NONE, SCORE] = before[NONE, SCORE] if frame else 0.0
-    for index in range(len(rows)):
-        state = FIRST_CANDIDATE + index
-        for field in range(c.COLUMNS):
-            now[state, field] = rows[index, field]
-        now[state, SCORE] = now[NONE, SCORE] - (START_COST if frame else 1.0)
+    for state in now:
+        state.score, state.back, state.starts = -math.inf, NONE, True
+        state.dt_s, state.shift, state.speed, state.held_s = dt_s, shift, 0, 0
+    none, held, found = now[NONE], now[HELD], now[FIRST_CANDIDATE : FIRST_CANDIDATE + len(candidates)]
+    none.score = before[NONE].score if frame else 0.0
+    for index in range(len(found)):
+        found[index].weld, found[index].score = candidates[index], none.score - (START_COST if frame else 1.0)
 
     for earlier in range(HELD, STATES if frame else 0):
         last = before[earlier]
-        if last[SCORE] == -math.inf:
+        if last.score == -math.inf:
             continue
-        if last[SCORE] - END_COST > now[NONE, SCORE]:
-            now[NONE, SCORE], now[NONE, BACK] = last[SCORE] - END_COST, earlier
-        for index in range(len(rows)):
-            row = now[FIRST_CANDIDATE + index]
-            cost = _move_cost(last, row, dt_s, shift, gated)
+        if last.score - END_COST > none.score:
+            none.score, none.back = last.score - END_COST, earlier
+        for state in found:
+            cost = _move_cost(last, state.weld, dt_s, shift, gated)
             # The scene may jump, but a weld that jumps to another size is more likely a misreading.
-            leap = math.inf if gated else JUMP_COST + 5 * abs(math.log((row[c.B] - row[c.A]) / (last[c.B] - last[c.A])))
-            if last[SCORE] - min(cost, leap) > row[SCORE]:
-                jumps = cost > leap
-                row[SCORE], row[BACK], row[STARTS] = last[SCORE] - min(cost, leap), earlier, jumps
-                travelled = (row[c.A] + row[c.B] - last[c.A] - last[c.B]) / 2 - shift
-                row[SPEED] = (
-                    0 if jumps else last[SPEED] + 0.3 * (travelled - last[SPEED] * dt_s) / (dt_s + last[HELD_S])
-                )
+            leap = math.inf if gated else JUMP_COST + 5 * abs(math.log(_width(state.weld) / _width(last.weld)))
+            if last.score - min(cost, leap) > state.score:
+                state.score, state.back, state.starts = last.score - min(cost, leap), earlier, cost > leap
+                toes, last_toes = state.weld.along, last.weld.along
+                travelled = (toes[A] + toes[B] - last_toes[A] - last_toes[B]) / 2 - shift
+                speed = last.speed + 0.3 * (travelled - last.speed * dt_s) / (dt_s + last.held_s)
+                state.speed = 0 if state.starts else speed
 
         shown = 0
-        low, high = max(int(last[c.A] / step), 0), min(int(last[c.B] / step) + 1, len(seen))
+        low, high = max(int(last.weld.along[A] / step), 0), min(int(last.weld.along[B] / step) + 1, len(seen))
         for i in range(low, high):
             shown += seen[i] > 0
-        score = last[SCORE] - (MISS_COST if 2 * shown > max(high - low, 0) else -1e-6)
-        if last[HELD_S] + dt_s <= hold_s + 1e-6 and score > now[HELD, SCORE]:
-            held, moves = now[HELD], shift + last[SPEED] * dt_s
-            for field in range(c.COLUMNS):
-                held[field] = last[field]
-            for side in range(2):
-                held[c.A + side] += moves
-                held[c.A_ACROSS + side] += moves * last[c.A_SLOPE + side]
-            held[SCORE], held[BACK], held[STARTS] = score, earlier, 0
-            held[SPEED], held[HELD_S] = last[SPEED], last[HELD_S] + dt_s
+        score = last.score - (MISS_COST if 2 * shown > max(high - low, 0) else -1e-6)
+        if last.held_s + dt_s <= hold_s + 1e-6 and score > held.score:
+            held.weld, moves = last.weld, shift + last.speed * dt_s
+            for side in (A, B):
+                held.weld.along[side] += moves
+                held.weld.across[side] += moves * last.weld.slope[side]
+            held.score, held.back, held.starts = score, earlier, False
+            held.speed, held.held_s = last.speed, last.held_s + dt_s
 
-    best = max(now[NONE, SCORE], now[HELD, SCORE])
-    for index in range(len(rows)):
-        now[FIRST_CANDIDATE + index, SCORE] += rows[index, c.EVIDENCE]
-        best = max(best, now[FIRST_CANDIDATE + index, SCORE])
-    likeliest = NONE
-    for state in range(STATES):
-        now[state, SCORE] -= best
-        likeliest = state if now[state, SCORE] == 0 else likeliest
-    return now[likeliest, c.A], now[likeliest, c.B], now[likeliest, c.BULGE]
+    best = max(none.score, held.score)
+    for state in found:
+        state.score += state.weld.evidence
+        best = max(best, state.score)
+    likeliest = none
+    for state in now:
+        state.score -= best
+        likeliest = state if state.score == 0 else likeliest
+    return Prior(likeliest.weld.along[A], likeliest.weld.along[B], likeliest.weld.bulge)
 
 
 @kernel
@@ -120,15 +144,15 @@ def _kalman(history: Array, path: Array, oldest: int, start: int, stop: int, use
     p[0, 0] = p[1, 1] = 1e8
     direction = 1 if stop >= start else -1
     for frame in range(start, stop + direction, direction):
-        row = history[frame % len(history), path[frame - oldest]]
-        unit = max((row[c.B] - row[c.A]) / 70, 0.6)  # a weld wanders in proportion to its size
+        weld = history[frame % len(history), path[frame - oldest]].weld
+        unit = max(_width(weld) / 70, 0.6)  # a weld wanders in proportion to its size
         if frame == start:
             p[2, 2] = (100 * unit) ** 2
         else:
             later = history[max(frame, frame - direction) % len(history), NONE]
-            dt_s, ticks = direction * later[DT_S], later[DT_S] / NOMINAL_S * unit * unit
+            dt_s, ticks = direction * later.dt_s, later.dt_s / NOMINAL_S * unit * unit
             for i in range(2):
-                x[i] += direction * later[SHIFT] + dt_s * x[2]
+                x[i] += direction * later.shift + dt_s * x[2]
                 for j in range(3):
                     p[i, j] += dt_s * p[2, j]
             for i in range(3):
@@ -138,14 +162,14 @@ def _kalman(history: Array, path: Array, oldest: int, start: int, stop: int, use
         if path[frame - oldest] < FIRST_CANDIDATE or (frame == stop and not use_last):
             continue
         misses = (
-            (row[c.A] - x[0]) / math.sqrt(p[0, 0] + row[c.A_VARIANCE]),
-            (row[c.B] - x[1]) / math.sqrt(p[1, 1] + row[c.B_VARIANCE]),
+            (weld.along[A] - x[0]) / math.sqrt(p[0, 0] + weld.variance[A]),
+            (weld.along[B] - x[1]) / math.sqrt(p[1, 1] + weld.variance[B]),
         )
         if min(abs(misses[0]), abs(misses[1])) > 3.5 and misses[0] * misses[1] > 0:  # a jolt moves both toes alike
             for i in range(4):
-                p[i // 2, i % 2] += (row[c.A] - x[0]) ** 2 * (1.0 if i in (0, 3) else 0.9)
+                p[i // 2, i % 2] += (weld.along[A] - x[0]) ** 2 * (1.0 if i in (0, 3) else 0.9)
         for side in range(2):
-            miss, total = row[c.A + side] - x[side], p[side, side] + row[c.A_VARIANCE + side]
+            miss, total = weld.along[side] - x[side], p[side, side] + weld.variance[side]
             total *= max(abs(miss) / (2 * math.sqrt(total)), 1.0)  # spatter at one toe counts for less
             for i in range(3):
                 gain[i] = p[i, side] / total
@@ -157,46 +181,47 @@ def _kalman(history: Array, path: Array, oldest: int, start: int, stop: int, use
 
 
 @kernel
-def decide(history: Array, newest: int, frame: int) -> tuple[int, Array]:
-    """A frame's state on the best path to the newest, and its row, smoothed over the rest of its track."""
+def decide(history: Array, newest: int, frame: int) -> Estimate:
+    """A frame's state on the best path to the newest, and its weld, smoothed over the rest of its track."""
     oldest = max(frame - HISTORY, 0)
     path = np.zeros(newest - oldest + 1, np.int64)
-    while history[newest % len(history), path[-1], SCORE] < 0 and path[-1] < STATES - 1:
+    while history[newest % len(history), path[-1]].score < 0 and path[-1] < STATES - 1:
         path[-1] += 1
     for at in range(newest, oldest, -1):
-        path[at - 1 - oldest] = int(history[at % len(history), path[at - oldest], BACK])
+        path[at - 1 - oldest] = history[at % len(history), path[at - oldest]].back
     state = path[frame - oldest]
-    own = history[frame % len(history), state]
-    row = own.copy()
     if state == NONE:
-        return NONE, row
+        return Estimate(state, (0.0, 0.0), (0.0, 0.0), 0.0, 0.0, 0.0, 0.0)
+    own, held_s = history[frame % len(history), state].weld, history[frame % len(history), state].held_s
 
     first = last = frame
-    while first > oldest and not history[first % len(history), path[first - oldest], STARTS]:
+    while first > oldest and not history[first % len(history), path[first - oldest]].starts:
         first -= 1
-    while last < newest and not history[(last + 1) % len(history), path[last + 1 - oldest], STARTS]:
+    while last < newest and not history[(last + 1) % len(history), path[last + 1 - oldest]].starts:
         last += 1
     past, past_p = _kalman(history, path, oldest, first, frame, True)
     future, future_p = _kalman(history, path, oldest, last, frame, False)
-    doubt = 0.0
-    for side in range(2):
+    along, across, variance = np.empty(2), np.empty(2), 0.0
+    for side in (A, B):
         sure_before, sure_after, sure_held = 1 / past_p[side, side], 1 / future_p[side, side], 1e-4
         total = sure_before + sure_after + sure_held
-        row[c.A + side] = (sure_before * past[side] + sure_after * future[side] + sure_held * own[c.A + side]) / total
-        row[c.A_ACROSS + side] += own[c.A_SLOPE + side] * (row[c.A + side] - own[c.A + side])
-        doubt += 1 / total
+        along[side] = (sure_before * past[side] + sure_after * future[side] + sure_held * own.along[side]) / total
+        across[side] = own.across[side] + own.slope[side] * (along[side] - own.along[side])
+        variance += 1 / total
 
-    total = 1e-9
-    for field in (c.BULGE, c.HEIGHT_MM, c.DEPTH_MM):
-        row[field] *= total
+    total = 1e-9  # a held weld with no measured frame in reach keeps its own sizes
+    bulge, height, depth = total * own.bulge, total * own.height_mm, total * own.depth_mm
     for at in range(first, last + 1):
         if path[at - oldest] >= FIRST_CANDIDATE:
-            share = 0.3 ** abs(at - frame)
+            share, weld = 0.3 ** abs(at - frame), history[at % len(history), path[at - oldest]].weld
+            bulge, height, depth = (
+                bulge + share * weld.bulge,
+                height + share * weld.height_mm,
+                depth + share * weld.depth_mm,
+            )
             total += share
-            for field in (c.BULGE, c.HEIGHT_MM, c.DEPTH_MM):
-                row[field] += share * history[at % len(history), path[at - oldest], field]
-    for field in (c.BULGE, c.HEIGHT_MM, c.DEPTH_MM):
-        row[field] /= total
-    placed = 1 / (1 + doubt / (0.1 * (row[c.B] - row[c.A])) ** 2)
-    row[CONFIDENCE] = placed * 0.5 ** (own[HELD_S] / (4 * NOMINAL_S)) / (1 + math.exp(-own[c.EVIDENCE]))
-    return int(state), row
+    placed = 1 / (1 + variance / (0.1 * (along[B] - along[A])) ** 2)
+    confidence = placed * 0.5 ** (held_s / (4 * NOMINAL_S)) / (1 + math.exp(-own.evidence))
+    return Estimate(
+        state, (along[A], along[B]), (across[A], across[B]), bulge / total, height / total, depth / total, confidence
+    )
