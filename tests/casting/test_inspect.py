@@ -132,8 +132,11 @@ def test_undecided_tracks_give_review(short):
 def test_a_bad_view_is_never_accepted(sound, spoil, word, method):
     views = sound.views[:5]
     one_bad = inspect([*views[:2], spoil(views[2]), *views[3:]], method=method)
-    assert one_bad.verdict == "review" or method == "paper"
-    assert any(reason.startswith(f"View 2 is {word}") for reason in one_bad.reasons)
+    (doubt,) = [each for each in one_bad.findings if each.code.startswith("view_")]
+    assert (doubt.code, doubt.outcome, doubt.place.frame) == (f"view_{word}", "review", 2)
+    assert one_bad.verdict == "review"
+    assert 0.75 < one_bad.coverage.share <= 0.8
+    assert f"View 2 is {word}. Check the exposure." in one_bad.reasons
     assert inspect([spoil(view) for view in views], method=method).verdict == "review"
 
 

@@ -6,7 +6,7 @@ from dicoms import save_dicom
 import flawline
 from flawline.casting import CastingRecipe
 from flawline.casting.judging.limits import apply_limits
-from flawline.casting.judging.zones import Place
+from flawline.casting.judging.zones import Membership
 from flawline.casting.pipeline import METHODS, decide, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.record import Flaw, Sighting
@@ -21,13 +21,13 @@ def flaw(number, length, x=0.0, kind="pore"):
 
 
 def breaches(flaws, zones=(), surely=True, **settings):
-    place = Place(frozenset(zones), frozenset(zones if surely else ()), False)
+    place = Membership(frozenset(zones), frozenset(zones if surely else ()), False)
     outlines = settings.pop("outlines", [])
     recipe = CastingRecipe.load(
         {"zones": [{"polygon_px": SQUARE, "size_px": (9, 9)} | each for each in outlines]} | settings
     )
-    found = apply_limits(flaws, {each.id: place for each in flaws}, recipe, 1.0)
-    return [text for _, text in found.past], [text for _, text in found.near]
+    found = apply_limits(flaws, {each.id: place for each in flaws}, recipe)
+    return tuple([each.message for each in found if each.outcome == outcome] for outcome in ("reject", "review"))
 
 
 def test_each_limit_names_its_flaw():
@@ -65,10 +65,11 @@ def round_void(flawed, name, reach=60):
 
 def test_zones_follow_the_part(flawed, observed, voids_of):
     zones = [round_void(flawed, name) for name in "1234"]
-    assert decide(observed, CastingRecipe.load({"zones": zones}), [])["verdict"] == "accept"
-    findings = decide(observed, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), [])
-    outcomes = dict(zip(voids_of(findings["flaws"], flawed.boxes), findings["flaws"], strict=True))
-    assert findings["verdict"] == "reject"
+    findings = decide(observed, CastingRecipe.load({"zones": zones}), []).findings
+    assert [each.outcome for each in findings] == ["ignored"] * 4
+    result = decide(observed, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), [])
+    outcomes = dict(zip(voids_of(result.flaws, flawed.boxes), result.flaws, strict=True))
+    assert sorted(each.outcome for each in result.findings) == ["ignored", "reject", "reject", "reject"]
     assert {name for name, each in outcomes.items() if each.outcome == "ignored"} == {"1"}
 
 

@@ -48,7 +48,7 @@ def test_plain_flaws_of_each_kind_are_candidates(kind):
         for void in (each for each in scene.voids if each.kind == kind and each.visibility > 30):
             candidates = find_by_net(scene.image, Exposure(0, 1, [], np.ones((1, 1)), (128, 128), [], 1))
             near = np.abs(candidates.points - (void.x, void.y)).max(axis=1) < 3 + void.covariance.max() ** 0.5
-            found.append(bool((candidates.features[near, 0] > -1).any()))
+            found.append(bool((candidates.scores[near] > -1).any()))
     assert np.mean(found) > 0.6
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flawline.core.errors import InputError
+from flawline.core.finding import NOT_INSPECTED, Coverage, doubt
 from flawline.core.recipe import Recipe
 from flawline.core.record import Record
-from flawline.core.verdict import Verdict
+from flawline.core.wording import printable
 from flawline.registry import INSPECTIONS
 from flawline.report.pages import pictures_for, write_part_page
 from flawline.sources.live.address import without_secrets
-from flawline.sources.parts import Part, printable
+from flawline.sources.parts import Part
 from flawline.vision.threads import Threads
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -33,8 +34,8 @@ def error_record(job: Job, reason: str, seconds: float = 0.0) -> Record:
         inspection=job.inspection,
         part=job.part.name,
         source=job.part.shown,
-        verdict=Verdict.ERROR,
-        reasons=[printable(without_secrets(reason) if job.part.address else reason)],
+        findings=[doubt(NOT_INSPECTED, printable(without_secrets(reason) if job.part.address else reason))],
+        coverage=Coverage.of(0),
         recipe=job.recipe.model_dump(mode="json"),
         seconds=round(seconds, 3),
     )

@@ -29,11 +29,18 @@ def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:
 
 def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Threads, started: float) -> CastingRecord:
     chosen = with_technique(recipe, views)
-    findings = examine(views.images, chosen, threads)
-    findings["warnings"] = findings.get("warnings", []) + (part.warnings() if part else [])
-    findings["warnings"] += () if recipe.mm_per_px else views.technique.doubts_of_scale
+    result = examine(views.images, chosen, threads)
+    doubts_of_scale = () if recipe.mm_per_px else views.technique.doubts_of_scale
     return CastingRecord(
-        **findings,
+        findings=result.findings,
+        coverage=result.coverage,
+        flaws=result.flaws,
+        undecided=result.undecided,
+        stages=result.stages,
+        full_turn=result.full_turn,
+        clipped_share=result.clipped_share,
+        model_sha256=result.model_sha256,
+        warnings=[*result.warnings, *(part.warnings() if part else ()), *doubts_of_scale],
         part=part.name if part else "arrays",
         source=part.shown if part else "arrays",
         identity=views.technique.identity,

@@ -1,33 +1,34 @@
-"""The casting inspection from views to a record: candidates, motion, tracks, measurement, verdict."""
+"""The casting inspection from views to findings: candidates, motion, tracks, measurement, limits."""
 
-import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
-from flawline.casting.candidates.net import SHIPPED_NET, find_by_net, looks_negative, mirrored_logit
-from flawline.casting.comparison.examples import Comparison, Example, load_examples
-from flawline.casting.judging.findings import doubts_about_views, judge
-from flawline.casting.judging.measure import Observations, measure
+from flawline.casting.candidates.net import SHIPPED_NET, find_by_net, looks_negative
+from flawline.casting.comparison.comparison import Comparison
+from flawline.casting.comparison.examples import Example, load_examples
+from flawline.casting.judging.findings import judge_flaws, judge_views, wrong_polarity
+from flawline.casting.judging.measure import measure
 from flawline.casting.judging.zones import locate, outline
 from flawline.casting.motion.candidate_shifts import correct_by_candidates
 from flawline.casting.motion.flow import motion_by_flow
 from flawline.casting.motion.step import Motion
+from flawline.casting.observations import Observations
 from flawline.casting.paper.block import SHIPPED_BLOCK
 from flawline.casting.paper.control_points import motion_by_outlines
 from flawline.casting.paper.regions import find_regions
 from flawline.casting.paper.triplets import follow_triplets
 from flawline.casting.quality.exposure import Exposure, measure_exposure
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.record import Stage
-from flawline.casting.tracking.linking import follow_paths
+from flawline.casting.record import Flaw, Stage
+from flawline.casting.tracking.linking import follow_links
 from flawline.casting.tracking.track import Node, Tracks
-from flawline.core.verdict import Verdict
+from flawline.core.finding import Coverage, Finding
 from flawline.core.wording import numbered
+from flawline.sources.files.hashes import hash_files
 from flawline.vision.threads import Threads
 
 
@@ -36,12 +37,12 @@ class Stages:
     find: Callable[[Array, Exposure, bool], Candidates]
     move: Callable[[list[Array], Exposure, Threads], Motion]
     mend: Callable[[list[Candidates], Motion, int], Motion]
-    follow: Callable[..., Tracks]
+    follow: Callable[[Observations, CastingRecipe, Callable[[Node], bool] | None], Tracks]
     model: Path
 
 
 METHODS = {
-    "default": Stages(find_by_net, motion_by_flow, correct_by_candidates, follow_paths, SHIPPED_NET),
+    "default": Stages(find_by_net, motion_by_flow, correct_by_candidates, follow_links, SHIPPED_NET),
     "paper": Stages(
         lambda view, exposure, wide: find_regions(view, exposure),
         motion_by_outlines,
@@ -66,56 +67,65 @@ def observe(
     )
 
 
-def why_unjudgeable(views: list[Array], exposure: Exposure, recipe: CastingRecipe) -> list[str]:
+@dataclass(frozen=True)
+class CastingResult:
+    findings: list[Finding]
+    coverage: Coverage = field(default_factory=lambda: Coverage.of(0))
+    flaws: list[Flaw] = field(default_factory=list)
+    undecided: list[Flaw] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    stages: list[Stage] = field(default_factory=list)
+    full_turn: bool | None = None
+    clipped_share: float | None = None
+    model_sha256: str | None = None
+
+
+def why_unjudgeable(views: list[Array], exposure: Exposure, recipe: CastingRecipe) -> list[Finding]:
     if all(exposure.faults):
-        return doubts_about_views(exposure, recipe)
+        return list(judge_views(exposure, recipe))
     if looks_negative(views, exposure, stated=recipe.voids is not None):
-        seen = f"contradict voids = '{recipe.voids}'" if recipe.voids else "look like negatives"
-        advice = "Set voids to 'dark' if air is black in them, or to 'bright' if it is white."
-        return [f"The views {seen}. {advice}", *doubts_about_views(exposure, recipe)]
+        return [wrong_polarity(recipe), *judge_views(exposure, recipe)]
     return []
 
 
-def decide(observed: Observations, recipe: CastingRecipe, examples: list[Example]) -> dict[str, Any]:
-    exposure, doubts = observed.exposure, doubts_about_views(observed.exposure, recipe)
-    is_regular = None
-    if examples:
-        comparison = Comparison(observed, examples)
-        doubts, is_regular = doubts + comparison.doubts(), comparison.is_regular
-        if comparison.is_another_part:
-            return {"verdict": Verdict.REVIEW, "reasons": doubts}
+def _stages(observed: Observations, tracks: Tracks) -> list[Stage]:
+    left = {"Candidates found": sum(map(len, observed.found))} | tracks.left
+    counts = pairwise([left["Candidates found"], *left.values()])
+    return [Stage(name=name, removed=was - now, left=now) for name, (was, now) in zip(left, counts, strict=True)]
 
-    def again(node: Node, turn: int) -> float:
-        return mirrored_logit(observed.views[node[0]], exposure, observed.found[node[0]], node[1], turn)
 
-    followed = METHODS[recipe.method].follow(
-        observed.found, observed.motion, max(exposure.size), recipe, again, is_regular
-    )
-    flaws = measure(followed.flaws, observed, recipe.mm_per_px, first_id=1)
-    undecided = measure(followed.undecided, observed, recipe.mm_per_px, first_id=len(flaws) + 1)
+def decide(observed: Observations, recipe: CastingRecipe, examples: list[Example]) -> CastingResult:
+    exposure, comparison = observed.exposure, Comparison(observed, examples) if examples else None
+    doubts = [*judge_views(exposure, recipe), *(comparison.doubts() if comparison else ())]
+    if comparison and comparison.is_another_part:
+        return CastingResult(doubts)
+
+    tracks = METHODS[recipe.method].follow(observed, recipe, comparison.is_regular if comparison else None)
+    flaws = measure(tracks.flaws, observed, recipe.mm_per_px, first_id=1)
+    undecided = measure(tracks.undecided, observed, recipe.mm_per_px, first_id=len(flaws) + 1)
     outlines = [outline(zone, observed, recipe.voids == "dark") for zone in recipe.zones]
-    places = {flaw.id: locate(flaw, outlines, observed) for flaw in flaws + undecided}
+    memberships = {flaw.id: locate(flaw, outlines, observed) for flaw in flaws + undecided}
+    findings, flaws, undecided = judge_flaws(flaws, undecided, memberships, recipe)
 
     warnings = ["No view from a second pose confirms these flaws."] if flaws and exposure.poses == 1 else []
-    if lost := [number for number, place in places.items() if place.lost]:
+    if lost := [number for number, membership in memberships.items() if membership.lost]:
         warnings.append(f"The zones could not be followed to {numbered('flaw', lost)}, so the strictest limits hold.")
-    left = {"Candidates found": sum(map(len, observed.found))} | followed.left
-    counts = pairwise([left["Candidates found"], *left.values()])
-    return judge(flaws, undecided, places, doubts + followed.doubts, exposure, recipe) | {
-        "warnings": warnings + followed.warnings,
-        "full_turn": exposure.poses > 1 and observed.motion[-1] is not None,
-        "stages": [
-            Stage(name=name, removed=was - now, left=now) for name, (was, now) in zip(left, counts, strict=True)
-        ],
-    }
+    return CastingResult(
+        findings=findings + doubts + tracks.doubts,
+        coverage=Coverage.of(exposure.judged_share() * (comparison.shown_share() if comparison else 1)),
+        flaws=flaws,
+        undecided=undecided,
+        warnings=warnings + tracks.warnings,
+        stages=_stages(observed, tracks),
+        full_turn=exposure.poses > 1 and observed.motion[-1] is not None,
+        clipped_share=round(exposure.clipped_share(), 3),
+    )
 
 
-def examine(views: list[Array], recipe: CastingRecipe, threads: Threads) -> dict[str, Any]:
-    """The fields of a CastingRecord that come from the pictures."""
+def examine(views: list[Array], recipe: CastingRecipe, threads: Threads) -> CastingResult:
     stages, exposure = METHODS[recipe.method], measure_exposure(views, negative=recipe.voids == "dark")
-    if reasons := why_unjudgeable(views, exposure, recipe):
-        return {"verdict": Verdict.REVIEW, "reasons": reasons}
+    if doubts := why_unjudgeable(views, exposure, recipe):
+        return CastingResult(doubts)
     examples = load_examples(recipe.taught) if recipe.taught else []
-    models = b"".join(path.read_bytes() for path in (recipe.block or stages.model, recipe.taught) if path)
-    findings = decide(observe(views, exposure, stages, threads, wide=bool(examples)), recipe, examples)
-    return findings | {"model_sha256": hashlib.sha256(models).hexdigest()}
+    result = decide(observe(views, exposure, stages, threads, wide=bool(examples)), recipe, examples)
+    return replace(result, model_sha256=hash_files(filter(None, (recipe.block or stages.model, recipe.taught))))

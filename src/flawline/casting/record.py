@@ -2,10 +2,17 @@
 
 from typing import Literal, get_args
 
-from flawline.core.record import Frozen, Record
+from pydantic import BaseModel, TypeAdapter
+
+from flawline.core.finding import Code, Frozen, Outcome, Place
+from flawline.core.record import Mark, Record, Table
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted, numbered
 
 Kind = Literal["pore", "cluster", "shrinkage", "crack", "notch", "inclusion"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+FlawOutcome = Literal["past a limit", "near a limit", "allowed", "ignored"]
+OUTCOMES: dict[FlawOutcome, Outcome] = dict(zip(get_args(FlawOutcome), Outcome, strict=True))
 
 
 class Sighting(Frozen):
@@ -31,8 +38,19 @@ class Flaw(Frozen):
     contrast_to_noise: float = 0.0
     zones: list[str] = []
     """Those it lies in or, where that is unsure, may lie in."""
-    outcome: Literal["past a limit", "near a limit", "allowed", "ignored"] = "past a limit"
+    outcome: FlawOutcome = "past a limit"
     sightings: list[Sighting]
+    best_view: int | None = None
+    """Where it shows most plainly."""
+
+    def place(self) -> Place:
+        best = next((each for each in self.sightings if each.view == self.best_view), self.sightings[0])
+        return Place(frame=best.view, box_px=best.box_px)
+
+    def particulars(self) -> str:
+        length = f"{self.length_mm:.1f} mm" if self.length_mm else f"{self.length_px:.0f} px"
+        views = numbered("view", (sighting.view for sighting in self.sightings))
+        return f"{f'{self.kind}, ' if self.kind else ''}{length} long, in {views}"
 
 
 class Stage(Frozen):
@@ -41,6 +59,13 @@ class Stage(Frozen):
     name: str
     removed: int
     left: int
+
+
+class _DrawnZone(BaseModel):
+    """As much of a zone, in a record's recipe, as a viewer needs."""
+
+    view: int
+    polygon_px: list[tuple[float, float]]
 
 
 class CastingRecord(Record):
@@ -52,8 +77,78 @@ class CastingRecord(Record):
     mm_per_px: float | None = None
     full_turn: bool | None = None
     stages: list[Stage] = []
+    clipped_share: float | None = None
+    """Of the views' area, what is black or white."""
 
     COLUMNS = ("views", "flaws", "undecided", "longest_flaw_px", "longest_flaw_mm")
+    FRAME_NOUN = "view"
+    CODES = {
+        **Record.CODES,
+        "pore": Code("{count} pores{measure}."),
+        "cluster": Code("{count} clusters of pores{measure}."),
+        "shrinkage": Code("{count} areas of shrinkage{measure}."),
+        "crack": Code("{count} cracks{measure}."),
+        "notch": Code("{count} notches{measure}."),
+        "inclusion": Code("{count} inclusions{measure}."),
+        "flaw": Code("{count} flaws{measure}."),
+        "indication": Code("{count} indications could not be told from regular structure{measure}."),
+        "too_many_flaws": Code(),
+        "flaws_too_close": Code("{count} pairs of flaws with a spacing{measure}.", is_minimum=True),
+        "view_blank": Code("{count} views are blank: {frames}. Check the exposure."),
+        "view_saturated": Code("{count} views are saturated: {frames}. Check the exposure."),
+        "view_blurred": Code("{count} views are blurred: {frames}. Check the exposure."),
+        "view_too_small": Code("{count} views are too small: {frames}."),
+        "too_few_poses": Code(),
+        "polarity": Code(),
+        "motion_lost": Code("No control points lead on from {frames}, so flaws there cannot be tracked."),
+        "other_part": Code(),
+        "view_unmatched": Code("No view of the taught part matches {frames}."),
+        "exposure_differs": Code(),
+    }
+
+    def overview(self) -> list[str]:
+        if not self.stages:
+            return []
+        views = counted(len(self.view_names), "view")
+        found = f"{counted(len(self.flaws), 'flaw')} found in {views}"
+        if self.verdict != Verdict.ACCEPT:
+            return [f"{found}."] if self.flaws else []
+        return [
+            f"{found}, all within the limits or in ignored zones." if self.flaws else f"No flaw was found in {views}.",
+            f"{self.clipped_share:.0%} of their area is black or white. Any metal there was not inspected.",
+        ]
+
+    def frame_count(self) -> int:
+        return len(self.view_names)
+
+    def shows_whole_part(self) -> bool:
+        return bool(self.full_turn)
+
+    def marks(self) -> list[Mark]:
+        """A flaw is marked in every view that shows it."""
+        marks = []
+        for flaw in self.flaws + self.undecided:
+            style = OUTCOMES[flaw.outcome]
+            style = Outcome.REVIEW if style == Outcome.REJECT and flaw.id > len(self.flaws) else style
+            marks += [Mark.box(each.view, each.box_px, style, str(flaw.id)) for each in flaw.sightings]
+        zones = TypeAdapter(list[_DrawnZone]).validate_python(self.recipe.get("zones", []))
+        return marks + [Mark(zone.view, zone.polygon_px, "zone") for zone in zones]
+
+    def lead_picture(self) -> str | None:
+        """A part without flaws shows its first view."""
+        first_view = (
+            self.files["sightings"].replace("sightings.csv", "view-0.jpg") if "sightings" in self.files else None
+        )
+        return super().lead_picture() or self.files.get("flaw_1") or first_view
+
+    def tables(self) -> dict[str, Table]:
+        rows: Table = {}
+        for noun, flaws in (("Flaw", self.flaws), ("Indication", self.undecided)):
+            for flaw in flaws:
+                zones = f"; zone {' or '.join(flaw.zones)}" if flaw.zones else ""
+                outcome = "undecided" if noun == "Indication" and flaw.outcome.endswith("limit") else flaw.outcome
+                rows[f"{noun} {flaw.id}"] = f"{outcome}: {flaw.particulars()}; score {flaw.score}{zones}"
+        return {"Flaws": rows, "Technique": self.model_dump(mode="json", include={"size_px", "mm_per_px"})}
 
     def defect_kinds(self) -> list[str]:
         return sorted({flaw.kind or "flaw" for flaw in self.flaws if flaw.outcome == "past a limit"})

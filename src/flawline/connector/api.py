@@ -7,11 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from flawline.arrays import Array
+from flawline.connector.locating.ring import Circle
 from flawline.connector.pipeline import examine
 from flawline.connector.recipe import ConnectorRecipe
-from flawline.connector.record import ConnectorRecord
+from flawline.connector.record import ConnectorRecord, Ring
 from flawline.core.errors import InputError
 from flawline.core.evidence import Evidence
+from flawline.core.finding import Outcome
 from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.files.images import checked, demosaic, read_pages, technique_of
 from flawline.sources.frames import PathLike
@@ -29,14 +31,28 @@ def _read(path: Path) -> Array:
     return checked(str(path), pages[0])
 
 
+def _stored(circle: Circle | None) -> Ring | None:
+    if circle is None:
+        return None
+    x, y, radius = (round(each, 1) for each in (circle.centre.real, circle.centre.imag, circle.radius))
+    return Ring(x_px=x, y_px=y, radius_px=radius)
+
+
 def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> ConnectorRecord:
     started = time.perf_counter()
     image = _read(given.source) if isinstance(given, Part) else checked("The picture", given)
     image = demosaic(given.shown if isinstance(given, Part) else "The picture", image, recipe.bayer)
-    findings, stages = examine(image, recipe)
-    show(image, stages)
+    result = examine(image, recipe)
+    show(image, result.stages)
     return ConnectorRecord(
-        **findings,
+        findings=result.findings,
+        coverage=result.coverage,
+        defects=list(dict.fromkeys(each.code for each in result.findings if each.outcome == Outcome.REJECT)),
+        ring=_stored(result.ring),
+        inner_ring=_stored(result.floor),
+        alignment=result.alignment,
+        wires=result.wires,
+        model_sha256=result.model_sha256,
         part=given.name if isinstance(given, Part) else "array",
         source=given.shown if isinstance(given, Part) else "array",
         identity=technique_of(given.paths).identity if isinstance(given, Part) else {},

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
-from flawline.core.record import Frozen, Record
+from flawline.core.finding import Code, Frozen, Outcome
+from flawline.core.record import Mark, Record
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted
 
 State = Literal["intact", "broken", "displaced"]
 Defect = Literal["wire_lacking", "wire_broken", "wire_extra", "wire_displaced"]
@@ -42,6 +45,12 @@ class Wire(Frozen):
     skeleton_px: list[tuple[float, float]]
     contour_px: list[tuple[float, float]]
 
+    def outcome(self) -> Outcome | None:
+        """None for a sound wire."""
+        if self.state != "intact":
+            return Outcome.REJECT
+        return Outcome.REVIEW if min(self.margins.values(), default=0) < 0 else None
+
 
 class ConnectorRecord(Record):
     inspection: Literal["connector"] = "connector"
@@ -52,6 +61,35 @@ class ConnectorRecord(Record):
     wires: list[Wire] = []
 
     COLUMNS = ("wires", "defects", "centring", "tilt_deg", "blur")
+    CODES = {
+        **Record.CODES,
+        "wire_lacking": Code(),
+        "wire_extra": Code(),
+        "wire_broken": Code("{count} wires are broken: wires {ids}."),
+        "wire_displaced": Code("{count} wires are bent across the bore: wires {ids}."),
+        "wire_faint": Code("{count} wires are faint in one place, and may be broken there: wires {ids}."),
+        "wire_out_of_range": Code("{count} wires are outside their taught ranges: wires {ids}."),
+        "wire_uncertain": Code("{count} marks on the ring may or may not be wires."),
+        "wire_maybe_displaced": Code(),
+        "stray_wire": Code(),
+        "glare": Code(),
+        "blur": Code(),
+        "no_ring": Code(),
+        "ring_out_of_view": Code(),
+        "ring_too_small": Code(),
+        "no_floor": Code(),
+    }
+
+    def overview(self) -> list[str]:
+        whole = f"All {counted(len(self.wires), 'wire')} run whole from the ring to the floor."
+        return [whole] if self.verdict == Verdict.ACCEPT else []
+
+    def marks(self) -> list[Mark]:
+        wires = [Mark(0, wire.contour_px, wire.outcome() or "sound", str(n)) for n, wire in enumerate(self.wires, 1)]
+        return wires + super().marks()
+
+    def lead_picture(self) -> str | None:
+        return self.files.get("overlay") or self.files.get("picture")
 
     def defect_kinds(self) -> list[str]:
         return list(self.defects)

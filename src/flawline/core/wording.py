@@ -1,4 +1,4 @@
-"""Small pieces of the sentences that reasons and messages are made of."""
+"""Small pieces of the sentences that findings and messages are made of."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -14,3 +14,12 @@ def numbered(noun: str, numbers: Iterable[int]) -> str:
     runs = [[number for _, number in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])]
     text = ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"{noun}{'' if len(ordered) == 1 else 's'} {text}"
+
+
+def quantity(value: float, unit: str | None) -> str:
+    return f"{value:g}" + ("°" if unit == "deg" else f" {unit}" if unit else "")
+
+
+def printable(name: object) -> str:
+    """A file name may hold bytes that are not text, which no JSON or HTML file could take."""
+    return str(name).encode(errors="replace").decode()

@@ -6,7 +6,6 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from flawline.casting.judging.limits import particulars
 from flawline.casting.record import CastingRecord
 from flawline.core.errors import needs_extra
 from flawline.core.record import Record
@@ -32,7 +31,7 @@ def _findings(record: Record) -> dict[str, str]:
             for flaw in flaws:
                 zones = f"; zone {' or '.join(flaw.zones)}" if flaw.zones else ""
                 outcome = "undecided" if noun == "Indication" and flaw.outcome.endswith("limit") else flaw.outcome
-                rows[f"{noun} {flaw.id}"] = f"{outcome}: {particulars(flaw)}; score {flaw.score}{zones}"
+                rows[f"{noun} {flaw.id}"] = f"{outcome}: {flaw.particulars()}; score {flaw.score}{zones}"
     elif isinstance(record, WeldRecord):
         rows = {f"Imperfection {n}": past_limit(each) for n, each in enumerate(record.imperfections or [], 1)}
     return rows

@@ -9,6 +9,7 @@ from flawline.arrays import Array
 from flawline.connector.locating.ring import Circle
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord
+from flawline.core.finding import Outcome
 from flawline.report.images import save_jpeg, to_bytes
 from flawline.vision.threads import Threads
 
@@ -42,7 +43,7 @@ def _overlay(picture: Array, record: ConnectorRecord, ring: Circle) -> None:
             (
                 wire.contour_px,
                 True,
-                FAINT if wire.state == "intact" and min(wire.margins.values(), default=0) < 0 else COLOURS[wire.state],
+                FAINT if wire.outcome() == Outcome.REVIEW else COLOURS[wire.state],
             ),
             (wire.skeleton_px, False, (255, 235, 60)),
         ):

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
@@ -12,7 +12,8 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
-from flawline.sources.files.images import checked, is_image, read_pages
+from flawline.core.recipe import Bayer
+from flawline.sources.files.images import checked, demosaic, is_image, page_count, read_pages
 from flawline.sources.live.address import is_live
 from flawline.sources.parts import Part, find_parts, is_video
 
@@ -45,6 +46,24 @@ def file_frames(paths: Iterable[Path], grey: bool = False, jobs: int = 1) -> Ite
                 yield Frame(checked(name, page), name)
         else:
             raise InputError(f"{path} is not a folder, an image (PNG, JPEG, BMP, TIFF or DICOM) or a video.")
+
+
+def frames_at(
+    paths: Iterable[Path], wanted: Collection[int], grey: bool = False, bayer: Bayer | None = None
+) -> Iterator[tuple[int, Array]]:
+    """Only the frames of these numbers, in order. A video is decoded up to the last of them, as seeking is inexact."""
+    number, last = 0, max(wanted, default=-1)
+    for path in paths:
+        if number > last:
+            return
+        pages = 0 if is_video(path) else page_count(path)
+        if pages and not any(number + page in wanted for page in range(pages)):
+            number += pages
+            continue
+        for frame in islice(file_frames([path], grey), last + 1 - number):
+            if number in wanted:
+                yield number, demosaic(frame.name, frame.image, bayer)
+            number += 1
 
 
 def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from flawline.core.errors import InputError
+from flawline.core.wording import printable
 from flawline.sources.files.images import in_series_order, is_dicom, is_image, page_count
 from flawline.sources.live.address import without_secrets
 
@@ -100,11 +101,6 @@ class Part:
             before, after = next(pair for pair, step in zip(pairwise(files), steps, strict=True) if step != usual)
             warnings.append(f"The files are not one unbroken series: after {before.name} comes {after.name}.")
         return list(map(printable, warnings))
-
-
-def printable(name: object) -> str:
-    """A file name may hold bytes that are not text, which no JSON or HTML file could take."""
-    return str(name).encode(errors="replace").decode()
 
 
 def is_video(path: Path) -> bool:

@@ -10,10 +10,11 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import Bayer
+from flawline.core.wording import printable
 from flawline.sources.files.images import check_size, demosaic, technique_of, to_grey
 from flawline.sources.files.technique import Technique
 from flawline.sources.frames import Frame, array_frames, file_frames
-from flawline.sources.parts import Part, printable
+from flawline.sources.parts import Part
 
 MAX_VIEWS = 3000
 

@@ -20,8 +20,9 @@ from flawline.batch.part import Job, error_record, inspect_job
 from flawline.core.errors import InputError
 from flawline.core.record import Record
 from flawline.core.verdict import Verdict
+from flawline.core.wording import printable
 from flawline.registry import INSPECTIONS
-from flawline.sources.parts import Part, expand, in_order, printable
+from flawline.sources.parts import Part, expand, in_order
 from flawline.station.settings import StationSettings
 from flawline.station.store.database import Store, Stored, Ticket
 from flawline.station.store.recipes import Recipes

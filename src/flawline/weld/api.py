@@ -13,8 +13,9 @@ from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import Method, RecipeLike
 from flawline.core.verdict import Verdict
+from flawline.core.wording import printable
 from flawline.sources.frames import Source, part_or_arrays
-from flawline.sources.parts import Part, printable
+from flawline.sources.parts import Part
 from flawline.vision.threads import Threads, thread_pool
 from flawline.weld.grading.findings import MAX_IN_REASONS, judge, judge_grades
 from flawline.weld.grading.stretches import Grader

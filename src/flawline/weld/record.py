@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from flawline.core.record import Frozen, Record
+from flawline.core.finding import Frozen
+from flawline.core.record import Record
 from flawline.weld.grading.limits import Kind, Level
 
 

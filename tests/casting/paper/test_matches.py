@@ -17,7 +17,9 @@ def test_three_views_keep_the_flaws_and_drop_the_noise(depth_mm, flat_steps):
     seen = [project(each, control) for each in cameras]
     motion = [Step(a, b, cv2.findHomography(a, b)[0]) for a, b in (seen[:2], seen[1:])] + [None]
     points = [np.vstack([project(each, flaws), rng.uniform(0, 570, (15, 2))]) for each in cameras]
-    found = [Candidates(each, np.ones((20, 2)), np.zeros((20, len(FEATURES)))) for each in points]
+    found = [
+        Candidates.of_regions(each, np.ones((20, 2)), np.ones(20), np.zeros((20, len(FEATURES)))) for each in points
+    ]
 
     matched = correspond(found, motion, epsilon_px=2.0)
 

@@ -14,21 +14,32 @@ class Candidates:
     """(n, 2) centres, in px."""
     half_sizes: Array
     """(n, 2) half the width and half the height, in px."""
-    features: Array
-    """(n, features): the paper's region features, or the net's logit and then one for each kind."""
-    levels: Array | None = None
+    scores: Array
+    """(n,) the net's logit that each is a flaw. The paper's regions are ranked by their area."""
+    kind_logits: Array
+    """(n, KINDS), from the net."""
+    levels: Array
     """(n,) at which of its sizes the net saw each."""
+    features: Array
+    """(n, features) of the paper's regions; (n, 0) from the net."""
+
+    @classmethod
+    def of_regions(cls, points: Array, half_sizes: Array, areas: Array, features: Array) -> "Candidates":
+        return cls(points, half_sizes, areas, np.zeros((len(points), len(KINDS))), np.zeros(len(points), int), features)
 
     @classmethod
     def none(cls) -> "Candidates":
-        return cls(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros((0, 1 + len(KINDS))))
+        return cls.of_regions(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0), np.zeros((0, 0)))
+
+    @classmethod
+    def joined(cls, groups: "list[Candidates]") -> "Candidates":
+        return cls(**{name: np.concatenate([vars(each)[name] for each in groups]) for name in vars(groups[0])})
 
     def __len__(self) -> int:
         return len(self.points)
 
     def take(self, which: Array) -> "Candidates":
-        levels = None if self.levels is None else self.levels[which]
-        return Candidates(self.points[which], self.half_sizes[which], self.features[which], levels)
+        return Candidates(**{name: values[which] for name, values in vars(self).items()})
 
 
 def distances(first: Array, second: Array) -> Array:

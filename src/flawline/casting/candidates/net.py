@@ -1,6 +1,7 @@
 """The default candidate stage: a small U-Net, trained on procedural radiographs, run by OpenCV."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
-from flawline.casting.candidates.channels import blur, net_input, noise_level
+from flawline.casting.candidates.channels import net_input
 from flawline.casting.quality.exposure import Exposure
+from flawline.casting.quality.noise import blur, noise_level
 from flawline.vision.nets import forward
 
 SHIPPED_NET = Path(__file__).parents[1] / "models" / "candidates.onnx"
@@ -39,19 +41,19 @@ def run_net(image: Array, noise: float | None = None) -> tuple[Array, float]:
     return cells[:, : -(-height // STRIDE), : -(-width // STRIDE)], float(polarity.mean())
 
 
-def peaks(cells: Array) -> Candidates:
+def peaks(cells: Array, level: int) -> Candidates:
     """Local maxima of the net's output, in working pixels."""
     logit = np.ascontiguousarray(cells[0])
     rows, columns = np.nonzero((logit > WEAKEST_LOGIT) & (logit >= cv2.dilate(logit, np.ones((3, 3), np.uint8))))
-    found = cells[:, rows, columns].T.astype(np.float64)
-    half_sizes = np.exp(np.clip(found[:, 3:5], 0, 4))
-    points = STRIDE * np.column_stack([columns, rows]) + (STRIDE - 1) / 2 + found[:, 1:3] * half_sizes
-    return Candidates(points, half_sizes, np.delete(found, np.s_[1:5], axis=1))
+    logits, offsets, log_sizes, kinds = np.split(cells[:, rows, columns].T.astype(np.float64), [1, 3, 5], axis=1)
+    half_sizes = np.exp(np.clip(log_sizes, 0, 4))
+    points = STRIDE * np.column_stack([columns, rows]) + (STRIDE - 1) / 2 + offsets * half_sizes
+    return Candidates(points, half_sizes, logits.ravel(), kinds, np.full(len(rows), level), np.zeros((len(rows), 0)))
 
 
 def strongest_apart(found: Candidates) -> Candidates:
     """Drop each candidate whose centre lies inside a stronger one."""
-    found = found.take(np.argsort(-found.features[:, 0], kind="stable")[: 10 * MAX_CANDIDATES])
+    found = found.take(np.argsort(-found.scores, kind="stable")[: 10 * MAX_CANDIDATES])
     keep = np.ones(len(found), bool)
     for index in range(len(found)):
         if keep[index]:
@@ -83,19 +85,16 @@ def find_by_net(view: Array, exposure: Exposure, wide: bool = False) -> Candidat
         scaled = exposure.scale(image)
         if max(image.shape) > WORKING_PX and _is_oversampled(scaled):
             continue
-        found = peaks(run_net(scaled)[0])
+        found = peaks(run_net(scaled)[0], level)
         if level == len(sizes) - 1 and not wide:
             found = found.take(found.half_sizes.max(axis=1) < WIDEST_COARSE_PX)
-        levels.append(
-            ((found.points + 0.5) * zoom - 0.5, zoom * found.half_sizes, found.features, np.full(len(found), level))
-        )
-    points, *rest = (np.concatenate(each) for each in zip(*levels, strict=True))
-    return strongest_apart(Candidates(np.clip(points, 0, np.subtract(exposure.size, 1)), *rest))
+        points = np.clip((found.points + 0.5) * zoom - 0.5, 0, np.subtract(exposure.size, 1))
+        levels.append(replace(found, points=points, half_sizes=zoom * found.half_sizes))
+    return strongest_apart(Candidates.joined(levels))
 
 
 def mirrored_logit(view: Array, exposure: Exposure, found: Candidates, index: int, turn: int) -> float:
     """A candidate's logit in a mirror. A flaw looks the same there, and a quirk of the net does not."""
-    assert found.levels is not None
     image, zoom = next(islice(_levels(view), found.levels[index], None))
     image, place = exposure.scale(image), (found.points[index] + 0.5) / zoom - 0.5
     x0, y0 = np.clip(place - LOOK_PX / 2, 0, np.maximum(np.subtract(image.shape[::-1], LOOK_PX), 0)).astype(int)

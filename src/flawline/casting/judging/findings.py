@@ -1,71 +1,63 @@
-"""The verdict and its reasons. Doubt never becomes `accept`."""
+"""The defects and doubts of a casting."""
 
-from typing import Any
+from collections.abc import Iterator
 
-from flawline.casting.judging.limits import Breaches, apply_limits, describe
-from flawline.casting.judging.zones import Place
+from flawline.casting.judging.limits import apply_limits, finding_on
+from flawline.casting.judging.zones import Membership
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.record import Flaw
-from flawline.core.verdict import Verdict
-from flawline.core.wording import counted, numbered
-
-MAX_LISTED = 20
+from flawline.casting.record import OUTCOMES, Flaw
+from flawline.core.finding import Finding, Outcome, Place, doubt, gravest
+from flawline.core.wording import counted
 
 
-def doubts_about_views(exposure: Exposure, recipe: CastingRecipe) -> list[str]:
-    doubts = []
-    for fault in dict.fromkeys(filter(None, exposure.faults)):
-        views = [view for view, each in enumerate(exposure.faults) if each == fault]
-        doubts.append(f"{numbered('View', views)} {'is' if len(views) == 1 else 'are'} {fault}. Check the exposure.")
+def judge_views(exposure: Exposure, recipe: CastingRecipe) -> Iterator[Finding]:
+    for view, fault in enumerate(exposure.faults):
+        if fault:
+            message = f"View {view} is {fault}." + ("" if fault == "too small" else " Check the exposure.")
+            yield doubt(f"view_{fault.replace(' ', '_')}", message, Place.whole(view, exposure.size))
     if exposure.poses < recipe.min_views and not all(exposure.faults):
         count = len(exposure.faults)
         given = f"The part has {counted(count, 'view')}"
         if exposure.poses < count:
             given = f"The part hardly moves: its {count} views show {counted(exposure.poses, 'pose')}"
-        doubts.append(f"{given}, and {recipe.min_views} are needed to accept it (the setting min_views).")
-    return doubts
+        message = f"{given}, and {recipe.min_views} are needed to accept it (the setting min_views)."
+        yield doubt("too_few_poses", message).measured(exposure.poses, recipe.min_views, "poses")
 
 
-def _listed(sentences: list[str]) -> list[str]:
-    more = len(sentences) - MAX_LISTED
-    return sentences if more <= 0 else [*sentences[:MAX_LISTED], f"{more} more are listed with their pictures."]
+def wrong_polarity(recipe: CastingRecipe) -> Finding:
+    fault = f"contradict voids = '{recipe.voids}'" if recipe.voids else "look like negatives"
+    advice = "Set voids to 'dark' if air is black in them, or to 'bright' if it is white."
+    return doubt("polarity", f"The views {fault}. {advice}")
 
 
-def _marked(flaws: list[Flaw], places: dict[int, Place], breaches: Breaches) -> list[Flaw]:
-    outcomes = dict.fromkeys(breaches.ignored, "ignored")
-    for outcome, listed in (("near a limit", breaches.near), ("past a limit", breaches.past)):
-        outcomes |= {number: outcome for numbers, _ in listed for number in numbers}
+def _outcome_for(flaw: Flaw, findings: list[Finding]) -> Outcome:
+    return gravest(each for each in findings if flaw.id in each.ids).outcome
+
+
+def _marked(flaws: list[Flaw], memberships: dict[int, Membership], findings: list[Finding]) -> list[Flaw]:
+    words = {outcome: word for word, outcome in OUTCOMES.items()}
     return [
-        flaw.model_copy(update={"outcome": outcomes.get(flaw.id, "allowed"), "zones": sorted(places[flaw.id].zones)})
+        flaw.model_copy(
+            update={"outcome": words[_outcome_for(flaw, findings)], "zones": sorted(memberships[flaw.id].zones)}
+        )
         for flaw in flaws
     ]
 
 
-def judge(
-    flaws: list[Flaw],
-    undecided: list[Flaw],
-    places: dict[int, Place],
-    doubts: list[str],
-    exposure: Exposure,
-    recipe: CastingRecipe,
-) -> dict[str, Any]:
-    """The verdict, its reasons, and each flaw with its outcome. An indication matters if it would as a flaw."""
-    sure, worst = (apply_limits(each, places, recipe, recipe.mm_per_px or 1) for each in (flaws, flaws + undecided))
-    flaws, undecided = _marked(flaws, places, sure), _marked(undecided, places, worst)
-    unsure = [each for each in undecided if each.outcome not in ("allowed", "ignored")]
-    views = counted(len(exposure.faults), "view")
-    found = f"{counted(len(flaws), 'flaw')} found in {views}"
-    if sure.past:
-        more = [f"Undecided, and listed after the flaws: {counted(len(unsure), 'indication')}."] if unsure else []
-        verdict, reasons = Verdict.REJECT, [f"{found}.", *_listed([text for _, text in sure.past]), *more, *doubts]
-    elif unsure or sure.near or doubts:
-        reasons = _listed([f"{describe(each, 'Indication')} may be a flaw." for each in unsure])
-        if unsure:
-            reasons.insert(0, f"{counted(len(unsure), 'indication')} could not be told from regular structure.")
-        verdict, reasons = Verdict.REVIEW, [*reasons, *_listed([text for _, text in sure.near]), *doubts]
-    else:
-        unseen = f"{exposure.clipped_share():.0%} of their area is black or white. Any metal there was not inspected."
-        first = f"{found}, all within the limits or in ignored zones." if flaws else f"No flaw was found in {views}."
-        verdict, reasons = Verdict.ACCEPT, [first, unseen]
-    return {"verdict": verdict, "reasons": reasons, "flaws": flaws, "undecided": undecided}
+def _indication(track: Flaw, as_flaws: list[Finding]) -> Finding:
+    """An undecided track matters only if it would as a flaw."""
+    outcome, text = _outcome_for(track, as_flaws), "would not count against the part as a flaw"
+    if outcome in (Outcome.REJECT, Outcome.REVIEW):
+        outcome, text = Outcome.REVIEW, "could not be told from regular structure"
+    return finding_on(track, outcome, text, noun="Indication").model_copy(update={"code": "indication"})
+
+
+def judge_flaws(
+    flaws: list[Flaw], undecided: list[Flaw], memberships: dict[int, Membership], recipe: CastingRecipe
+) -> tuple[list[Finding], list[Flaw], list[Flaw]]:
+    """The findings, and the flaws and undecided tracks again, each with its outcome and its zones."""
+    findings = apply_limits(flaws, memberships, recipe)
+    as_flaws = apply_limits(flaws + undecided, memberships, recipe) if undecided else findings
+    indications = [_indication(track, as_flaws) for track in undecided]
+    return findings + indications, _marked(flaws, memberships, findings), _marked(undecided, memberships, as_flaws)

@@ -2,100 +2,119 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
-from itertools import combinations
+from collections.abc import Iterator
 
-from flawline.casting.judging.zones import Place
+from flawline.casting.judging.zones import Membership
 from flawline.casting.recipe import CastingRecipe, Limits
 from flawline.casting.record import Flaw
+from flawline.core.finding import Finding, Outcome, Place, gravest
 from flawline.core.wording import numbered
 
 OUTSIDE = ""  # the name of all that is in no zone
 
 
-@dataclass
-class Breaches:
-    past: list[tuple[set[int], str]] = field(default_factory=list)
-    """The flaws concerned, and the sentence."""
-    near: list[tuple[set[int], str]] = field(default_factory=list)
-    ignored: set[int] = field(default_factory=set)
-
-
-def particulars(flaw: Flaw) -> str:
-    length = f"{flaw.length_mm:.1f} mm" if flaw.length_mm else f"{flaw.length_px:.0f} px"
-    views = numbered("view", (sighting.view for sighting in flaw.sightings))
-    return f"{f'{flaw.kind}, ' if flaw.kind else ''}{length} long, in {views}"
-
-
-def describe(flaw: Flaw, noun: str = "Flaw") -> str:
-    return f"{noun} {flaw.id} ({particulars(flaw)})"
-
-
-def _gap_px(first: Flaw, second: Flaw) -> float:
-    """A view can only shorten a distance, so the longest is the truest. Flaws that share no view are far apart."""
-    places = {each.view: (each.x_px, each.y_px) for each in first.sightings}
-    apart = [math.dist(places[each.view], (each.x_px, each.y_px)) for each in second.sightings if each.view in places]
-    return max(max(apart, default=math.inf) - (first.length_px + second.length_px) / 2, 0)
+def finding_on(flaw: Flaw, outcome: Outcome, text: str, limit_mm: float | None = None, noun: str = "Flaw") -> Finding:
+    """Its value is the flaw's length."""
+    message = f"{noun} {flaw.id} ({flaw.particulars()}) {text}."
+    found = Finding(code=flaw.kind or "flaw", outcome=outcome, message=message, place=flaw.place(), ids=[flaw.id])
+    return found.measured(flaw.length_mm or flaw.length_px, limit_mm, "mm" if flaw.length_mm else "px")
 
 
 def _where(zone: str) -> str:
     return f" in zone '{zone}'" if zone else ""
 
 
-def _limits(recipe: CastingRecipe) -> dict[str, Limits]:
+def _limits_by_zone(recipe: CastingRecipe) -> dict[str, Limits]:
     part = recipe.model_dump(include=set(Limits.model_fields))
     own = {zone.name: zone.model_dump(include=set(part), exclude_none=True) for zone in recipe.zones if not zone.ignore}
     return {name: Limits(**part | values) for name, values in (own | {OUTSIDE: part}).items()}
 
 
-def apply_limits(flaws: list[Flaw], places: dict[int, Place], recipe: CastingRecipe, mm_per_px: float) -> Breaches:
-    limits, breaches = _limits(recipe), Breaches()
-    members: defaultdict[str, list[Flaw]] = defaultdict(list)
+def _judge_alone(flaw: Flaw, zone: str, limits: Limits, touches_a_zone: bool, recipe: CastingRecipe) -> Finding:
+    where, longest = _where(zone), limits.max_length_mm
+    if not zone and touches_a_zone:
+        where = ", and it is not surely inside a zone"
+    if limits == Limits():
+        where = where or (" outside the zones" if recipe.zones else "")
+        return finding_on(flaw, Outcome.REJECT, f"is not allowed: no limits are set{where}")
+    if flaw.kind in recipe.never_allowed:
+        return finding_on(flaw, Outcome.REJECT, "is of a kind that is never allowed")
+    if longest is None:
+        return finding_on(flaw, Outcome.ALLOWED, f"has no limit on its length{_where(zone)}")
+    length, limit = flaw.length_px * (recipe.mm_per_px or 1), f"max_length_mm = {longest:g}"
+    if length > longest:
+        return finding_on(flaw, Outcome.REJECT, f"is past {limit}{where}", longest)
+    if length > longest * (1 - recipe.length_tolerance):
+        return finding_on(flaw, Outcome.REVIEW, f"is too near to {limit}{_where(zone)} to be sure", longest)
+    return finding_on(flaw, Outcome.ALLOWED, f"is within {limit}{_where(zone)}", longest)
+
+
+def _judge_counts(flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[str, Limits]) -> Iterator[Finding]:
+    """The part's count holds over all its zones together, but for those that set their own."""
+    groups: defaultdict[str, dict[int, Flaw]] = defaultdict(dict)
     for flaw in flaws:
-        place = places[flaw.id]
-        names = sorted(place.zones & limits.keys()) + ([] if place.surely else [OUTSIDE])
-        for name in names:
-            members[name].append(flaw)
-        if not names:
-            breaches.ignored.add(flaw.id)
-        elif flaw.kind in recipe.never_allowed and all(limits[name] != Limits() for name in names):
-            breaches.past.append(({flaw.id}, f"{describe(flaw)} is of a kind that is never allowed."))
+        for zone in zones[flaw.id]:
+            groups[OUTSIDE if limits[zone].max_count == limits[OUTSIDE].max_count else zone][flaw.id] = flaw
+    for zone, group in groups.items():
+        if (allowed := limits[zone].max_count) is not None and len(group) > allowed:
+            counted = f"{numbered('Flaw', group)}: a count of {len(group)}"
+            yield Finding(
+                code="too_many_flaws",
+                outcome=Outcome.REJECT,
+                message=f"{counted} is past max_count = {allowed}{_where(zone)}.",
+                place=max(group.values(), key=lambda flaw: flaw.length_px).place(),
+                ids=sorted(group),
+            ).measured(len(group), allowed, "flaws")
 
-    for name, own in members.items():
-        limit, where = limits[name], _where(name)
-        for flaw in own:
-            touched = places[flaw.id].zones
-            outside = (
-                ", and it is not surely inside a zone" if touched else " outside the zones" if recipe.zones else ""
-            )
-            allowed = f"max_length_mm = {limit.max_length_mm or 0:g}{where}"
-            if limit == Limits():
-                breaches.past.append(
-                    ({flaw.id}, f"{describe(flaw)} is not allowed: no limits are set{where or outside}.")
-                )
-            elif limit.max_length_mm is not None and flaw.length_px * mm_per_px > limit.max_length_mm:
-                breaches.past.append(
-                    ({flaw.id}, f"{describe(flaw)} is past {allowed}{outside * (not name and bool(touched))}.")
-                )
-            elif flaw.length_px * mm_per_px > (limit.max_length_mm or math.inf) * (1 - recipe.length_tolerance):
-                breaches.near.append(({flaw.id}, f"{describe(flaw)} is too near to {allowed} to be sure."))
 
-    # The part's count and spacing hold over all its zones together, but for those that set their own.
-    counted_in: defaultdict[str, dict[int, Flaw]] = defaultdict(dict)
-    for name, own in members.items():
-        counted_in[OUTSIDE if limits[name].max_count == recipe.max_count else name] |= {each.id: each for each in own}
-    for name, group in counted_in.items():
-        if (most := limits[name].max_count) is not None and len(group) > most:
-            listed = f"{numbered('Flaw', group)}: a count of {len(group)}"
-            breaches.past.append((set(group), f"{listed} is past max_count = {most}{_where(name)}."))
-    strictest = {
-        flaw.id: name
-        for name in sorted(members, key=lambda name: limits[name].min_spacing_mm or 0)
-        for flaw in members[name]
-    }
-    for first, second in combinations([flaw for flaw in flaws if flaw.id in strictest], 2):
-        name = max(strictest[first.id], strictest[second.id], key=lambda name: limits[name].min_spacing_mm or 0)
-        if (least := limits[name].min_spacing_mm) and (gap := _gap_px(first, second) * mm_per_px) < least:
-            apart = f"Flaws {first.id} and {second.id} are {gap:.1f} mm apart"
-            breaches.past.append(({first.id, second.id}, f"{apart}, under min_spacing_mm = {least:g}{_where(name)}."))
-    return breaches
+def _gap_px(first: Flaw, second: Flaw) -> tuple[float, Place] | None:
+    """A view can only shorten a distance, so the longest is the truest. None if they share no view."""
+    others = {each.view: each for each in second.sightings}
+    pairs = [(each, others[each.view]) for each in first.sightings if each.view in others]
+    if not pairs:
+        return None
+    apart, a, b = max(
+        ((math.hypot(a.x_px - b.x_px, a.y_px - b.y_px), a, b) for a, b in pairs), key=lambda each: each[0]
+    )
+    x0, y0, x1, y1 = zip(a.box_px, b.box_px, strict=True)
+    place = Place(frame=a.view, box_px=(min(x0), min(y0), max(x1), max(y1)))
+    return max(apart - (first.length_px + second.length_px) / 2, 0), place
+
+
+def _judge_spacing(
+    flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[str, Limits], mm_per_px: float
+) -> list[Finding]:
+    """Each flaw with the nearest of those that lie too near it."""
+    findings = {}
+    for flaw in flaws:
+        breaches = []
+        for other in flaws:
+            zone = max(zones[flaw.id] + zones[other.id], key=lambda name: limits[name].min_spacing_mm or 0)
+            needed = limits[zone].min_spacing_mm
+            if other is not flaw and needed and (gap := _gap_px(flaw, other)) and gap[0] * mm_per_px < needed:
+                breaches.append((gap[0] * mm_per_px, other.id, needed, zone, gap[1]))
+        if breaches:
+            gap_mm, other_id, needed, zone, place = min(breaches)
+            first, second = sorted((flaw.id, other_id))
+            apart = f"Flaws {first} and {second} are {gap_mm:.1f} mm apart"
+            findings[first, second] = Finding(
+                code="flaws_too_close",
+                outcome=Outcome.REJECT,
+                message=f"{apart}, under min_spacing_mm = {needed:g}{_where(zone)}.",
+                place=place,
+                ids=[first, second],
+            ).measured(round(gap_mm, 2), needed, "mm")
+    return list(findings.values())
+
+
+def apply_limits(flaws: list[Flaw], memberships: dict[int, Membership], recipe: CastingRecipe) -> list[Finding]:
+    """One finding for each flaw, and then those on their count and their spacing."""
+    limits, zones, findings = _limits_by_zone(recipe), dict[int, list[str]](), []
+    for flaw in flaws:
+        membership = memberships[flaw.id]
+        zones[flaw.id] = sorted(membership.zones & limits.keys()) + ([] if membership.surely else [OUTSIDE])
+        judged = [_judge_alone(flaw, zone, limits[zone], bool(membership.zones), recipe) for zone in zones[flaw.id]]
+        findings.append(gravest(judged) if judged else finding_on(flaw, Outcome.IGNORED, "lies in an ignored zone"))
+    heeded = [flaw for flaw in flaws if zones[flaw.id]]
+    spacing = _judge_spacing(heeded, zones, limits, recipe.mm_per_px or 1)
+    return [*findings, *_judge_counts(heeded, zones, limits), *spacing]

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.casting.judging.measure import Observations
 from flawline.casting.motion.flow import textures_of
 from flawline.casting.motion.poses import Poses
 from flawline.casting.motion.step import apply_homography
+from flawline.casting.observations import Observations
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import Zone
 from flawline.casting.record import Flaw, Sighting
@@ -31,7 +31,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Place:
+class Membership:
     zones: frozenset[str]
     """Those that the flaw may touch."""
     surely: frozenset[str]
@@ -80,7 +80,7 @@ def _carry(sighting: Sighting, route: list[int], observed: Observations) -> tupl
     return point[0], margin
 
 
-def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Place:
+def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Membership:
     zones, surely, lost = set(), set(), False
     for each in outlines:
         routes = [(s, _route(s.view, each.view, observed)) for s in flaw.sightings if each.view is not None]
@@ -95,4 +95,4 @@ def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Place
             zones.add(each.name)
         if depths and all(least > 0 for least, _ in depths):
             surely.add(each.name)
-    return Place(frozenset(zones), frozenset(surely), lost)
+    return Membership(frozenset(zones), frozenset(surely), lost)

@@ -34,7 +34,7 @@ def correct_by_candidates(found: list[Candidates], motion: Motion, longer_side_p
     One pair proves nothing, so it takes two that agree, or one that repeats the shift of a step nearby.
     """
     slack_px = SLACK * longer_side_px
-    firm = [each.take(np.flatnonzero(each.features[:, 0] > FIRM_LOGIT)[:MAX_USED]) for each in found]
+    firm = [each.take(np.flatnonzero(each.scores > FIRM_LOGIT)[:MAX_USED]) for each in found]
     options = [_shifts(here, there, slack_px) for here, there in pairwise(firm)]
     mended = list(motion)
     for view, (pairs, shifts) in enumerate(options):

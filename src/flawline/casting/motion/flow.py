@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.casting.candidates.channels import blur, noise_level
 from flawline.casting.motion.step import Motion, Step, apply_homography, close_turn
 from flawline.casting.quality.exposure import Exposure
+from flawline.casting.quality.noise import blur, noise_level
 from flawline.vision.threads import Threads
 
 GOOD_MATCH = 0.85  # correlation of two aligned views above which no other start is tried

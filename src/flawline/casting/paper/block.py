@@ -10,7 +10,7 @@ from pydantic import Field, FiniteFloat, ValidationError, field_validator
 from flawline.arrays import Array
 from flawline.casting.paper.matches import MATCH_FEATURES
 from flawline.core.errors import InputError
-from flawline.core.record import Frozen
+from flawline.core.finding import Frozen
 from flawline.sources.text import read_text
 
 SHIPPED_BLOCK = Path(__file__).parent.parent / "models" / "block.json"

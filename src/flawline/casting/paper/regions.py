@@ -5,8 +5,8 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
-from flawline.casting.candidates.channels import CLIPPED, noise_level
 from flawline.casting.quality.exposure import Exposure
+from flawline.casting.quality.noise import CLIPPED, noise_level
 
 SIGMA_PX, KERNEL_PX = 1.25, 11  # Fig. 2
 DEAD_BAND = 1.0  # a LoG within this many of its own noise counts as zero, or noise would link every region up
@@ -117,4 +117,5 @@ def find_regions(view: Array, exposure: Exposure) -> Candidates:
         "second_derivative": bulge[which],
     }
     # The block's bounds are linear, and most of these span decades.
-    return Candidates(centres[which], half_sizes[keep], np.arcsinh(np.column_stack([features[n] for n in FEATURES])))
+    described = np.arcsinh(np.column_stack([features[name] for name in FEATURES]))
+    return Candidates.of_regions(centres[which], half_sizes[keep], area[which], described)

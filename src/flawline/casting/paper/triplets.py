@@ -1,23 +1,25 @@
 """The paper's tracking stage (Fig. 3): two views, the block, three views, the block. Then the triplets are joined."""
 
+from collections.abc import Callable
 from itertools import compress
 
 import numpy as np
 
-from flawline.casting.candidates.candidate import Candidates
-from flawline.casting.motion.step import Motion, unknown_steps
+from flawline.casting.motion.step import unknown_steps
+from flawline.casting.observations import Observations
 from flawline.casting.paper.block import SHIPPED_BLOCK, Outcome, classify, load_block
 from flawline.casting.paper.matches import correspond
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.tracking.track import Track, Tracks, count_nodes, join
-from flawline.core.wording import counted, numbered
+from flawline.casting.tracking.track import Node, Track, Tracks, count_nodes, join
+from flawline.core.finding import Place, doubt
+from flawline.core.wording import counted
 
 
-def follow_triplets(
-    found: list[Candidates], motion: Motion, longer_side_px: int, recipe: CastingRecipe, *_: object
-) -> Tracks:
+def follow_triplets(observed: Observations, recipe: CastingRecipe, is_regular: Callable[[Node], bool] | None) -> Tracks:
+    """The paper has no taught parts, so `is_regular` is never given."""
+    found, motion, size_px = observed.found, observed.motion, observed.exposure.size
     block = load_block(recipe.block or SHIPPED_BLOCK)
-    matched = correspond(found, motion, recipe.match_tolerance * longer_side_px)
+    matched = correspond(found, motion, recipe.match_tolerance * max(size_px))
     pairs, triplets = matched.pairs, matched.triplets
     after_two = classify(block.two_views, pairs.features)
     after_three = classify(block.three_views, triplets.features)
@@ -47,9 +49,10 @@ def follow_triplets(
 
     doubts, warnings = [], []
     if len(found) < 3:
-        doubts.append("The paper's method needs three views.")
-    if lost := unknown_steps(motion):
-        doubts.append(f"No control points lead on from {numbered('view', lost)}, so flaws there cannot be tracked.")
+        doubts.append(doubt("too_few_poses", "The paper's method needs three views.").measured(len(found), 3, "views"))
+    for view in unknown_steps(motion):
+        message = f"No control points lead on from view {view}, so flaws there cannot be tracked."
+        doubts.append(doubt("motion_lost", message, Place.whole(view, size_px)))
     if matched.flat_steps:
         steps = counted(len(matched.flat_steps), "step")
         warnings.append(f"The geometry is degenerate in {steps}, where points were transferred by homography.")

@@ -1,12 +1,13 @@
 """What can be said of a sequence before looking for flaws: its grey range, its field of view, its bad views."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.casting.candidates.channels import CLIPPED, blur, noise_level
+from flawline.casting.quality.noise import CLIPPED, blur, noise_level
 
 THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this size, whatever the detector's
 SMALLEST_VIEW_PX = 32
@@ -16,6 +17,8 @@ MIN_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
 MIN_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
 MIN_GRAIN = 2.0  # likewise of the finest detail
 MIN_CHANGE = 4.0  # between two poses, in units of the noise
+
+ViewFault = Literal["blank", "saturated", "blurred", "too small"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Exposure:
     """A thumbnail's mask: False on the dark surround of the detector's window."""
     size: tuple[int, int]
     """A view's width and height."""
-    faults: list[str | None]
+    faults: list[ViewFault | None]
     """For each view, why it cannot be inspected, if it cannot."""
     poses: int
     """How many of the other views show the part anew."""
@@ -40,6 +43,14 @@ class Exposure:
     def clipped_share(self) -> float:
         """Of all the views' area, what is black or white."""
         return float(np.mean([np.mean(np.abs(each - 0.5) >= 0.5 - CLIPPED) for each in self.thumbnails]))
+
+    def judged_share(self) -> float:
+        """Of the metal in all the views, what is not black and lies in a sound view. White is taken to be air."""
+        shares = []
+        for thumbnail, fault in zip(self.thumbnails, self.faults, strict=True):
+            metal = thumbnail[self.live & (thumbnail < 1 - CLIPPED)]
+            shares.append(0.0 if fault or not len(metal) else float(np.mean(metal > CLIPPED)))
+        return float(np.mean(shares))
 
     @property
     def zoom(self) -> Array:
@@ -60,7 +71,9 @@ def measure_exposure(views: list[Array], negative: bool) -> Exposure:
     small -= black
     small /= white - black
     live = _live(small)
-    faults = ["too small" if min(height, width) < SMALLEST_VIEW_PX else _fault(each, live) for each in small]
+    faults: list[ViewFault | None] = [
+        "too small" if min(height, width) < SMALLEST_VIEW_PX else _fault(each, live) for each in small
+    ]
     poses = _count_poses([each for each, fault in zip(small, faults, strict=True) if not fault])
     return Exposure(black, white, list(small), live, (width, height), faults, poses)
 
@@ -75,7 +88,7 @@ def _live(thumbnails: Array) -> Array:
     return cv2.morphologyEx(live, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8)) > 0  # without the housing's thin rings
 
 
-def _fault(thumbnail: Array, live: Array) -> str | None:
+def _fault(thumbnail: Array, live: Array) -> ViewFault | None:
     window = cv2.erode(live.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0  # its rim is structure of a kind
     greys = thumbnail[window]
     if np.count_nonzero((greys > CLIPPED) & (greys < 1 - CLIPPED)) < MIN_USABLE * thumbnail.size:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from flawline.arrays import Array
-from flawline.casting.judging.measure import Observations
+from flawline.casting.observations import Observations
 from flawline.casting.simulate.turntable import ATTENUATION_PER_MM
 
 LONGEST_PATH = 8  # views to each side

@@ -10,7 +10,8 @@ from torch.nn import functional
 from torch.utils.data import Dataset
 
 from flawline.arrays import Array
-from flawline.casting.candidates.channels import CHANNELS, net_input, noise_level
+from flawline.casting.candidates.channels import CHANNELS, net_input
+from flawline.casting.quality.noise import noise_level
 from flawline.casting.record import KINDS
 from flawline.casting.simulate.scenes import SIZE, Void, random_scene
 from flawline.vision.threads import Threads

@@ -10,15 +10,15 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.casting.api import with_technique
 from flawline.casting.candidates.net import find_by_net
-from flawline.casting.comparison.examples import Comparison, Example
-from flawline.casting.judging.measure import Observations
+from flawline.casting.comparison.comparison import Comparison
+from flawline.casting.comparison.examples import Example
+from flawline.casting.observations import Observations
 from flawline.casting.pipeline import METHODS, decide, observe, why_unjudgeable
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.simulate.injected import inject_voids
 from flawline.casting.simulate.turntable import FIELD_MM
 from flawline.core.errors import InputError
-from flawline.core.verdict import Verdict
 from flawline.core.wording import counted
 from flawline.sources.parts import Part, find_parts
 from flawline.sources.views import read_views
@@ -41,8 +41,8 @@ def _look(part: Part, base: CastingRecipe, threads: Threads) -> tuple[Observatio
     views = read_views(part, base.bayer)
     recipe = with_technique(base, views)
     exposure = measure_exposure(views.images, negative=recipe.voids == "dark")
-    if reasons := why_unjudgeable(views.images, exposure, recipe):
-        raise InputError(reasons[0])
+    if doubts := why_unjudgeable(views.images, exposure, recipe):
+        raise InputError(doubts[0].message)
     return observe(views.images, exposure, METHODS["default"], threads, wide=True), recipe
 
 
@@ -50,10 +50,13 @@ def _fault(observed: Observations, recipe: CastingRecipe, others: list[Example])
     """What looks like a flaw is regular only if another example has it too."""
     if not others:  # nothing could explain a pocket
         observed = replace(observed, found=[find_by_net(view, observed.exposure) for view in observed.views])
-    findings = decide(observed, recipe, others)
-    if findings["verdict"] == Verdict.REJECT:
-        return " ".join(findings["reasons"][:2]).replace("is not allowed: no limits are set", "is in no other example")
-    return None if findings["verdict"] == Verdict.ACCEPT or findings.get("undecided") else findings["reasons"][0]
+    result = decide(observed, recipe, others)
+    if result.flaws:
+        flaw = result.flaws[0]
+        return (
+            f"{counted(len(result.flaws), 'flaw')} found. Flaw {flaw.id} ({flaw.particulars()}) is in no other example."
+        )
+    return next((each.message for each in result.findings if each.code != "indication"), None)
 
 
 def _try_voids(
@@ -64,7 +67,7 @@ def _try_voids(
     diameters = [side * size for size in SIZES] * VOIDS_A_SIZE
     views, paths = inject_voids(observed, diameters, recipe.mm_per_px or FIELD_MM / side, np.random.default_rng(seed))
     found = threads.map("Trying simulated voids", lambda view: find_by_net(view, observed.exposure, wide=True), views)
-    flaws = decide(replace(observed, views=views, found=found), recipe, examples).get("flaws", [])
+    flaws = decide(replace(observed, views=views, found=found), recipe, examples).flaws
     for number, path in enumerate(paths):
         hit = any(
             s.view in path and math.dist(path[s.view], (s.x_px, s.y_px)) < diameters[number] / 2 + 3

@@ -7,7 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from flawline.casting.candidates.candidate import Candidates, distances
+from flawline.casting.candidates.net import mirrored_logit
 from flawline.casting.motion.step import Motion, unknown_steps
+from flawline.casting.observations import Observations
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import KINDS
 from flawline.casting.tracking.blemishes import find_fixed
@@ -48,7 +50,7 @@ def links(found: list[Candidates], motion: Motion, longer_side_px: int) -> list[
             slack = np.hypot(
                 SLACK * longer_side_px + SLACK_BY_TRAVEL * travel, SLACK_BY_SIZE * (sizes + other_sizes) / 2
             )
-            weaker = np.minimum(np.minimum(here.features[:, :1], there.features[:, 0]), 3.0)
+            weaker = np.minimum(np.minimum(here.scores[:, None], there.scores), 3.0)
             unlike = np.log(sizes / other_sizes) ** 2
             gain = weaker + 4.5 - (miss / slack) ** 2 / 2 - SKIP_COST * (gap - 1) - 2 * unlike
             plausible = np.argwhere((gain > 0) & (miss < GATE * slack))
@@ -91,14 +93,13 @@ def _inside(found: list[Candidates], track: Track, other: Track) -> bool:
     return 2 * int(np.sum(near)) > max(len(near), len(track.nodes) / 2)
 
 
-def follow_paths(
-    found: list[Candidates],
-    motion: Motion,
-    longer_side_px: int,
-    recipe: CastingRecipe,
-    mirrored_logit: Callable[[Node, int], float],
-    is_regular: Callable[[Node], bool] | None,
-) -> Tracks:
+def follow_links(observed: Observations, recipe: CastingRecipe, is_regular: Callable[[Node], bool] | None) -> Tracks:
+    found, motion, longer_side_px = observed.found, observed.motion, max(observed.exposure.size)
+
+    def in_mirror(node: Node, turn: int) -> float:
+        view, index = node
+        return mirrored_logit(observed.views[view], observed.exposure, found[view], index, turn)
+
     fixed = find_fixed(found, motion, longer_side_px)
     nodes = [(view, int(index)) for view, mask in enumerate(fixed) for index in np.flatnonzero(~mask)]
     linked = [link for link in links(found, motion, longer_side_px) if not any(fixed[v][i] for v, i in link)]
@@ -107,7 +108,7 @@ def follow_paths(
 
     tracks, least = [], math.log(recipe.review_score / (1 - recipe.review_score))
     for group in join([*linked, *((node,) for node in nodes)]):
-        logits = [float(found[view].features[index, 0]) for view, index in group]
+        logits = [float(found[view].scores[index]) for view, index in group]
         if max(logits) + BONUS[-1] < least:
             tracks.append(Track(group, 0.0))
             continue
@@ -118,11 +119,11 @@ def follow_paths(
         best = np.argsort(logits)[::-1][:ASKED_SIGHTINGS]
         if least <= logit < least + DOUBTFUL:
             logit += SECOND_LOOK * statistics.fmean(
-                mirrored_logit(group[n], turn) - logits[n] for turn, n in enumerate(best)
+                in_mirror(group[n], turn) - logits[n] for turn, n in enumerate(best)
             )
         if is_regular and logit >= least and 2 * sum(is_regular(group[n]) for n in best) > len(best):
             logit = -math.inf
-        kinds = np.exp(np.minimum(logits, 3)) @ np.array([found[view].features[index, 1:] for view, index in group])
+        kinds = np.exp(np.minimum(logits, 3)) @ np.array([found[view].kind_logits[index] for view, index in group])
         tracks.append(Track(_trim(group, logits), 1 / (1 + math.exp(-logit)), KINDS[kinds.argmax()]))
     seen_again = [track for track in tracks if len(track.nodes) > 1 or track.score >= recipe.review_score]
     strong = sorted((track for track in tracks if track.score >= recipe.review_score), key=lambda track: -track.score)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from flawline.casting.record import Kind
+from flawline.core.finding import Finding
 
 Node = tuple[int, int]  # a view, and a candidate's index in it
 
@@ -21,7 +22,7 @@ class Tracks:
     undecided: list[Track]
     left: dict[str, int]
     """How many candidates were still in play after each step, in order."""
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
     """Reasons why finding nothing would not show the part to be sound."""
     warnings: list[str] = field(default_factory=list)
 

@@ -13,6 +13,7 @@ from flawline.connector.recipe import ConnectorRecipe, Range
 from flawline.connector.record import ConnectorRecord
 from flawline.connector.tracing.curves import curvature, even_steps, smooth
 from flawline.core.errors import InputError
+from flawline.core.finding import NOT_INSPECTED, Coverage, doubt
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted
 from flawline.sources.parts import each_image
@@ -74,7 +75,8 @@ def teach(sources: Sequence[Path], base: ConnectorRecipe, threads: Threads) -> T
         try:
             return inspect(path, recipe=untaught)
         except InputError as error:
-            return ConnectorRecord(part=path.stem, source=str(path), verdict=Verdict.ERROR, reasons=[str(error)])
+            unread = [doubt(NOT_INSPECTED, str(error))]
+            return ConnectorRecord(part=path.stem, source=str(path), findings=unread, coverage=Coverage.of(0))
 
     seen = threads.map("Tracing wires", look, paths)
     counts = Counter(len(record.wires) for record in seen if record.wires)
@@ -83,7 +85,7 @@ def teach(sources: Sequence[Path], base: ConnectorRecipe, threads: Threads) -> T
         untaught = ConnectorRecipe.load(untaught, wires=wires)
         seen = threads.map("Tracing wires", look, paths)
 
-    left_out = {record.source: record.reasons[0] for record in seen if record.verdict != Verdict.ACCEPT}
+    left_out = {record.source: record.findings[0].message for record in seen if record.verdict != Verdict.ACCEPT}
     good = [record for record in seen if record.source not in left_out]
     usual = _ranges(good) if good else {}
     for record in good:

@@ -11,11 +11,11 @@ from torch.utils.data import Dataset
 
 from flawline.arrays import Array
 from flawline.connector.simulate.socket import View, make_socket, render
-from flawline.connector.tracing.channels import AXIS, BODY, CHANNELS, DISPLACED_BODY, FLOOR, RING_PX, SIDE, net_input
+from flawline.connector.tracing.channels import CHANNELS, RING_PX, SIDE, Maps, net_input
 from flawline.vision.threads import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
-OUTPUTS, STEPS = 5, 8000
+OUTPUTS, STEPS = len(Maps._fields), 8000
 
 
 class Net(nn.Module):
@@ -59,13 +59,15 @@ class Sockets(Dataset[tuple[Array, Array, Array]]):
             image = np.repeat(image.mean(axis=2, keepdims=True, dtype=np.float32), 3, axis=2)
 
         target, weight = np.zeros((OUTPUTS, SIDE, SIDE), np.float32), np.ones((1, SIDE, SIDE), np.float32)
+        maps = Maps(*target)  # views of it
         for wire, splat in zip(socket.wires, splats, strict=True):
-            body = DISPLACED_BODY if wire.state == "displaced" else BODY
-            np.maximum(target[body : body + AXIS + 1], splat[:2], out=target[body : body + AXIS + 1])
+            own = (maps.displaced_body, maps.displaced_axis) if wire.state == "displaced" else (maps.body, maps.axis)
+            for marks, drawn in zip(own, splat, strict=False):
+                np.maximum(marks, drawn, out=marks)
             if wire.state == "broken":  # a gap is a few pixels, and decides the part
                 weight[0] += 3 * view.splat(replace(wire, present=~wire.present))[0] * (1 - splat[0])
         middle, radius = socket.floor
-        target[FLOOR] = np.clip((radius - np.abs(view.plane() - middle)) * RING_PX + 0.5, 0, 1)
+        maps.floor[:] = np.clip((radius - np.abs(view.plane() - middle)) * RING_PX + 0.5, 0, 1)
         return net_input(image), target, weight
 
 

@@ -1,5 +1,7 @@
 """What the wire net sees: the bore at one size, whatever the exposure and the metal's colour."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -7,8 +9,19 @@ from flawline.arrays import Array
 
 SIDE, RING_PX = 160, 72.0  # of the crop, and the ring's radius in it
 CHANNELS = 4
-# The net's outputs. Wires in their place are drawn whole, also where a displaced one hides them.
-BODY, AXIS, DISPLACED_BODY, DISPLACED_AXIS, FLOOR = range(5)
+
+
+class Maps(NamedTuple):
+    """The net's outputs in their order, each (SIDE, SIDE) from 0 to 1.
+
+    Wires in their place are drawn whole, also where a displaced one hides them.
+    """
+
+    body: Array
+    axis: Array
+    displaced_body: Array
+    displaced_axis: Array
+    floor: Array
 
 
 def net_input(crop: Array) -> Array:

@@ -1,5 +1,6 @@
 """What every tracing stage yields. Points are complex, in ring radii from the ring's centre."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from flawline.arrays import Array
@@ -18,14 +19,25 @@ class Trace:
     """The longest stretch without evidence, in ring radii."""
     support: float | None = None
     """The least evidence anywhere along it, 0..1."""
+    weakest_at: complex | None = None
+    """Where that is."""
+    judged_share: float = 1.0
+    """Of its length. A stretch that is faint, or fades into the floor, proves nothing."""
 
 
 @dataclass(frozen=True)
 class Traced:
     wires: list[Trace]
     floor: Circle | None
-    doubts: list[str] = field(default_factory=list)
     stages: dict[str, Array] = field(default_factory=dict)
     """A grey picture of each stage's result, 0..1, on a crop round the ring."""
-    unsure_starts: int = 0
+    unsure_starts: Sequence[complex] = ()
     """Marks on the ring that may or may not be wires."""
+    stray: Sequence[complex] = ()
+    """Wire in the bore that belongs to no traced one."""
+    maybe_displaced: Sequence[complex] = ()
+    """What looks like a displaced wire, where none was traced."""
+
+    @property
+    def leaves_doubt(self) -> bool:
+        return self.floor is None or bool(self.unsure_starts or self.stray or self.maybe_displaced)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -26,12 +27,20 @@ CLOCK_DRIFT = 2e-4  # by which a camera's clock may run slow without its frames 
 PROTOCOLS = "rtsp,rtsps,rtmp,rtmps,rtp,srtp,http,https,tls,udp,tcp,srt,crypto"  # no playlist may name a local file
 
 
+class KeptFrame(NamedTuple):
+    """Where a frame lies in the videos that a stream keeps."""
+
+    connection: int
+    number: int
+
+
 class Shot(NamedTuple):
     image: Array
     """RGB."""
     taken_s: float
     """By `time.monotonic`: when it was decoded, less how much later that was than the stream's best."""
     decoded_s: float
+    kept: KeptFrame | None = None
 
 
 def _open(address: str) -> av.container.InputContainer:
@@ -102,7 +111,7 @@ class Stream:
     def __init__(self, address: str, folder: Path | None = None, keep_trying: bool = False) -> None:
         self._address, self._folder, self.name = address, folder, without_secrets(address)
         self._arrived, self._closing = threading.Condition(), threading.Event()
-        self._newest: tuple[av.VideoFrame, float, float] | None = None
+        self._newest: tuple[av.VideoFrame, float, float, KeptFrame | None] | None = None
         self._converter, self._thread = VideoReformatter(), threading.Thread(target=self._run, daemon=True)
         self.failure: str | None = None
         """Why it has ended for good."""
@@ -164,6 +173,7 @@ class Stream:
         stream.thread_type = "SLICE"  # a thread for each frame would hold frames back
         self.connections += 1
         clock, is_timed, recorder = Clock(), container.format.name not in UNTIMED, None
+        connection, numbers = len(self.videos), count()
         with ExitStack() as stack:
             for packet in container.demux(stream):
                 if self._closing.is_set() or clock.late_for_s > LATE_FOR_S:
@@ -172,14 +182,18 @@ class Stream:
                     frames = packet.decode()
                 except av.InvalidDataError:  # joined between two key frames, or a packet was lost
                     frames = []
-                for frame in (each for each in frames if not each.is_corrupt):
+                is_kept = self._folder and (recorder or (packet.is_keyframe and stream.width))
+                for frame in frames:
+                    kept = KeptFrame(connection, next(numbers)) if is_kept else None
+                    if frame.is_corrupt:
+                        continue
                     now_s = time.monotonic()
                     taken_s = clock.taken_s(frame.time if is_timed else None, now_s)
                     with self._arrived:
                         self.decoded, self.dropped = self.decoded + 1, self.dropped + (self._newest is not None)
-                        self._newest, self.decoded_s = (frame, taken_s, now_s), now_s
+                        self._newest, self.decoded_s = (frame, taken_s, now_s, kept), now_s
                         self._arrived.notify()
-                if self._folder and (recorder or (packet.is_keyframe and stream.width)):
+                if self._folder and is_kept:
                     try:
                         if recorder is None:
                             self.videos.append(self._folder / f"live-{len(self.videos) + 1}.mkv")

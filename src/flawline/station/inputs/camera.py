@@ -31,7 +31,7 @@ def _film(shots: Iterator[Shot], seconds: float, path: Path) -> Path:
     with av.open(str(path), "w") as container:
         stream, first_s, last = container.add_stream("libx264rgb", 30, {"preset": "ultrafast", "crf": "10"}), 0.0, -1
         stream.pix_fmt, stream.codec_context.time_base = "rgb24", TICK  # type: ignore[union-attr,unused-ignore]
-        for image, taken_s, _ in shots:
+        for image, taken_s, *_ in shots:
             if last < 0:
                 first_s, stream.height, stream.width = taken_s, *image.shape[:2]  # type: ignore[union-attr,unused-ignore]
             form = "rgb24" if image.shape[2] == 3 else "gray" if image.itemsize == 1 else "gray16le"
@@ -88,7 +88,7 @@ class Camera:
             return [_film(shots, settings.capture_s, folder / "camera.mkv")]
         count, paths, first_s = settings.views or 1 if self._station.inspection == "casting" else 1, list[Path](), 0.0
         while len(paths) < count:
-            image, taken_s, _ = next(shots)
+            image, taken_s, *_ = next(shots)
             first_s = first_s or taken_s
             if taken_s - first_s >= len(paths) * settings.capture_s / count:
                 paths.append(folder / f"{len(paths):04d}.png")

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from flawline.casting.comparison.examples import load_examples
 from flawline.core.errors import InputError
+from flawline.core.wording import printable
 from flawline.sources.files.hashes import hash_files
 from flawline.sources.files.images import is_image
 from flawline.sources.frames import file_frames
-from flawline.sources.parts import GENERIC_FOLDERS, NOTES, Part, each_image, is_video, listing, printable
+from flawline.sources.parts import GENERIC_FOLDERS, NOTES, Part, each_image, is_video, listing
 from flawline.sources.tables.heights import is_table
 from flawline.station.station import MARKER, UNSURE, Busy, NotReady, Station, plain_name
 from flawline.station.store.database import Ticket

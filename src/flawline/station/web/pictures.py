@@ -8,6 +8,7 @@ import cv2
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
+from flawline.core.recipe import Recipe
 from flawline.report.images import to_bytes
 from flawline.report.weld_overlay import draw
 from flawline.sources.files.images import demosaic
@@ -27,7 +28,7 @@ def stored_view(data: Path, stored: Stored, view: int) -> Array:
     frames = file_frames(files[view : view + 1] if is_one_each else files, grey=stored.record.inspection == "casting")
     if (frame := next(islice(frames, 0 if is_one_each else view, None), None)) is None:
         raise InputError(f"The part has no view {view}.")
-    return demosaic("The view", frame.image, stored.record.recipe.get("bayer"))[..., :3]
+    return demosaic("The view", frame.image, Recipe.load({"bayer": stored.record.recipe.get("bayer")}).bayer)[..., :3]
 
 
 def windowed(image: Array, level: float, window: float) -> Array:
