@@ -12,7 +12,7 @@ import pytest
 
 import flawline
 from flawline.casting.simulate import turntable
-from flawline.cli import app
+from flawline.cli import main, make_app
 from flawline.connector.simulate import lots
 from flawline.weld.simulate import crawler, footage, laser
 
@@ -47,7 +47,7 @@ def files(tmp_path_factory, short, sound):
     (folder / "labels.csv").write_text("part,verdict\nsocket_0001,good\n")
     (folder / "type-a.toml").write_text("wires = 5")
     (folder / "wheel.toml").write_text("min_views = 3")
-    app(["connector", str(folder / "pictures"), "--out", str(folder / "results")])
+    main(["connector", str(folder / "pictures"), "--out", str(folder / "results")])
     return folder
 
 
@@ -57,7 +57,7 @@ def run_line(line, run):
         return
     words = words[words.index("flawline") + 1 :]
     if ONLY_PARSED.search(line):
-        app.parse_args(words, exit_on_error=False)
+        make_app(words).parse_args(words, exit_on_error=False)
         return
     if "--out" in words:
         Path(words[words.index("--out") + 1]).unlink(missing_ok=True)

@@ -5,10 +5,15 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+from pypdf import PdfReader
+
 import flawline
 from flawline.casting.comparison.examples import load_examples
 from flawline.outputs.folder import read_records
+from flawline.registry import INSPECTIONS
+from flawline.station.store.charts import trends
 from flawline.station.store.database import DATABASE, Search, Store
+from flawline.station.web.display import Display
 
 STORED = Path(__file__).parent / "stored"
 
@@ -21,9 +26,15 @@ def holds(now, then):
 
 def test_records_keep_every_field_and_give_a_report(run, tmp_path):
     lines = (STORED / "results.jsonl").read_text().splitlines()
-    assert holds([each.model_dump(mode="json") for each in read_records(STORED)], list(map(json.loads, lines)))
+    assert holds(
+        [each.model_dump(mode="json") for each in read_records(STORED, INSPECTIONS)], list(map(json.loads, lines))
+    )
     shutil.copytree(STORED, tmp_path / "old")
     assert run("report", "old", "--pdf").status == 0
+    assert "Undercut: 1. Pore: 1. Wire broken: 1." in (tmp_path / "old/report.html").read_text()
+    assert "<td>0.84 mm</td>" in (tmp_path / "old/parts/0001-a/report.html").read_text()
+    text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "old/report.pdf").pages)
+    assert all(words in text for words in ("Imperfection 1", "Flaw 2", "is broken"))
 
 
 def test_recipes_rigs_and_taught_parts_open():
@@ -36,6 +47,17 @@ def test_recipes_rigs_and_taught_parts_open():
 
 def test_a_stations_database_opens(tmp_path):
     sqlite3.connect(tmp_path / DATABASE).executescript((STORED / "station.sql").read_text())
-    store = Store(tmp_path)
-    assert [(row["serial"], row["decision"]) for row in store.search(Search())] == [("A1", "accept")]
+    store = Store(tmp_path, INSPECTIONS)
+    assert [(row.serial, row.decision) for row in store.search(Search())] == [("A1", "accept")]
     assert store.get(1).record.inspection == "casting"
+    assert not store.get(1).ticket.maybe_incomplete
+    assert trends(store, Search()).defects == {"pore": 1}
+    marks = Display.of(store.get(1).record, INSPECTIONS["casting"]).marks
+    assert [(mark.frame, mark.style) for mark in marks if mark.label == "1"] == [(view, "reject") for view in range(3)]
+
+
+def test_a_part_that_schema_1_doubted_as_incomplete_stays_so(tmp_path):
+    doubt = "Nothing shows that all its files were there. Set --views, or write a file named ''done'' last."
+    script = (STORED / "station.sql").read_text().replace('"reasons":["', f'"reasons":["{doubt}","')
+    sqlite3.connect(tmp_path / DATABASE).executescript(script)
+    assert Store(tmp_path, INSPECTIONS).get(1).ticket.maybe_incomplete

@@ -1,14 +1,9 @@
-"""Flawline: industrial visual inspection."""
+"""Flawline: industrial visual inspection.
 
-from typing import TYPE_CHECKING
+Its names are listed in __init__.pyi, and each loads on first use.
+"""
 
-from flawline.core.errors import InputError
-from flawline.core.lazy import lazily
-from flawline.core.verdict import Verdict
-
-if TYPE_CHECKING:
-    from flawline import casting, connector, weld
+import lazy_loader
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Verdict", "__version__", "casting", "connector", "weld"]
-__getattr__ = lazily(__name__, {name: name for name in ("casting", "connector", "weld")})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

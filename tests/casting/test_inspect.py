@@ -29,6 +29,12 @@ def test_each_void_is_one_flaw_through_a_full_turn(flawed, voids_of):
     for flaw, name in zip(record.flaws, names, strict=True):
         true_px = np.median([max(b.x1 - b.x0, b.y1 - b.y0) for b in flawed.boxes if b.flaw == name])
         assert flaw.length_mm == pytest.approx(true_px * flawed.mm_per_px, rel=0.35)
+    assert record.reasons[0].startswith("4 pores are not allowed; the largest is ")
+    assert record.coverage.share > 0.99
+    for finding, flaw, name in zip(record.findings, record.flaws, names, strict=False):
+        (box,) = [b for b in flawed.boxes if (b.flaw, b.view) == (name, finding.place.frame)]
+        assert (finding.ids, finding.value) == ([flaw.id], flaw.length_mm)
+        assert box.holds(*np.reshape(finding.place.box_px, (2, 2)).mean(axis=0))
     assert record.stages[-1].left == sum(len(flaw.sightings) for flaw in record.flaws + record.undecided)
     assert record.stages[0].left - sum(stage.removed for stage in record.stages) == record.stages[-1].left
 

@@ -10,7 +10,7 @@ from flawline.casting.judging.zones import Membership
 from flawline.casting.pipeline import METHODS, decide, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.record import Flaw, Sighting
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 
 SQUARE = [[0, 0], [9, 0], [9, 9]]
 

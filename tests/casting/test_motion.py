@@ -5,7 +5,7 @@ from flawline.casting.motion.flow import motion_by_flow
 from flawline.casting.paper.control_points import motion_by_outlines
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.simulate.turntable import simulate
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 
 
 def misses(stage, sequence):

@@ -9,11 +9,15 @@ import cv2
 import numpy as np
 import pytest
 
-from flawline.report.weld import Pictures
-from flawline.vision.threads import Threads
-from flawline.weld import Tracker, WeldRecipe
+import flawline
+from flawline.core.context import Context, Threads
+from flawline.sources.frames import array_frames
+from flawline.weld import WeldRecipe
+from flawline.weld.inputs.recording import Recording
+from flawline.weld.report.writer import ReportWriter
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
+from flawline.weld.summaries.summary import summarise
 
 
 def table(record, name):
@@ -106,19 +110,21 @@ def test_wrong_input_gives_status_2(run, images):
 
 
 def test_rows_reach_the_table_as_they_come_and_memory_stays_flat(tmp_path, images):
-    tracker, pictures, held = Tracker(), Pictures(tmp_path, WeldRecipe(), Threads()), []
-    pictures.begin(None, None)
-    import_module("flawline.report.plots")  # or it would load meanwhile, and count as growth
-    tracker.update(images[0])
-    tracker.reset()
-    tracemalloc.start()
-    for index, image in enumerate(islice(cycle(images), 4801)):
-        pictures.add(tracker.update(image), image)
-        if index in (1199, 4799):
+    recipe, held = WeldRecipe(), []
+    source = Recording(array_frames(islice(cycle(images), 4801), "frame"), [], None, recipe)
+    report = ReportWriter(source, recipe, Context(tmp_path, Threads()))
+    import_module("flawline.weld.report.plots")  # or it would load meanwhile, and count as growth
+    flawline.weld.inspect(images)
+
+    def measure(reading, capture):
+        if reading.frame in (1199, 4799):
             held.append(tracemalloc.get_traced_memory()[0])
+
+    tracemalloc.start()
+    summarise(source, recipe, [report.add, measure])
     tracemalloc.stop()
     assert (tmp_path / "frames.csv").read_text().count("\n") == 1 + 2 * 4801
-    pictures.close()
+    report.close()
     assert held[1] < 1.2 * held[0]
     with av.open(tmp_path / "overlay.mp4") as video:
         assert 160 < video.streams.video[0].frames < 400

@@ -13,7 +13,8 @@ def test_an_inspector_steps_through_a_flaw(run, short, page):
     page.goto(Path("moved/report.html").resolve().as_uri())
 
     assert page.locator("h1").inner_text() == "REJECT wheel"
-    assert page.locator("h2").all_inner_texts()[0] == "Flaws"
+    assert page.locator("h2").all_inner_texts()[:2] == ["Findings", "Flaws"]
+    assert page.locator(".finding img").count() == len(record["findings"])
     assert page.locator(".flaw").count() == len(record["flaws"] + record["undecided"])
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
     assert page.locator("#stages tr").count() == 1 + len(record["stages"])

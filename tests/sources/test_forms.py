@@ -19,7 +19,8 @@ from pydicom.uid import RLELossless
 
 import flawline
 from flawline.connector.simulate.lots import sample
-from flawline.sources.parts import Part, each_image, find_parts
+from flawline.core.part import Part
+from flawline.sources.parts import each_image, find_parts
 from flawline.sources.views import read_views
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head

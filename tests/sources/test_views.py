@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from flawline import InputError
-from flawline.sources.parts import Part, find_parts
+from flawline.core.part import Part
+from flawline.sources.frames import frames_at
+from flawline.sources.parts import find_parts
 from flawline.sources.views import read_views
 
 PAGES = [np.random.default_rng(seed).integers(0, 60_000, (48, 64), np.uint16) for seed in range(6)]
@@ -61,3 +63,12 @@ def test_a_header_that_claims_too_much_is_refused_unread(tmp_path):
     (tmp_path / "big.pgm").write_bytes(b"P5 90000 90000 255\n")
     with pytest.raises(InputError, match="past the limit"):
         read_views(Part((tmp_path,)))
+
+
+def test_chosen_frames_are_counted_across_files_and_pages(tmp_path):
+    pages = [np.full((8, 8), level, np.uint8) for level in range(6)]
+    cv2.imwrite(tmp_path / "0.png", pages[0])
+    cv2.imwritemulti(str(tmp_path / "1.tif"), pages[1:4])
+    cv2.imwritemulti(str(tmp_path / "2.tif"), pages[4:])
+    chosen = frames_at(sorted(tmp_path.iterdir()), {5, 2, 9})
+    assert [(number, image.max()) for number, image in chosen] == [(2, 2), (5, 5)]

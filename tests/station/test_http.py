@@ -80,16 +80,16 @@ def test_a_full_disk_makes_it_not_ready_and_a_token_guards_it(serve, sockets):
 
 def test_it_does_not_start_unsafely(run, tmp_path):
     assert "token" in run("serve", "connector", "--data", "data", "--host", "192.0.2.1").err
-    assert "paper" in run("serve", "connector", "--data", "data", "--method", "paper").err
+    assert "Unknown option" in run("serve", "connector", "--data", "data", "--method", "paper").err
     (tmp_path / "r.toml").write_text("method = 'paper'")
     assert "paper" in run("serve", "connector", "--data", "data", "--recipe", "r.toml").err
 
 
 def test_the_schema_migrates_forward_and_a_later_one_is_refused(tmp_path, monkeypatch):
-    database.Store(tmp_path).try_watched("kept")
+    database.Store(tmp_path, {}).try_watched("kept")
     with monkeypatch.context() as patch:
         patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, "ALTER TABLE watched ADD COLUMN note TEXT"])
-        assert database.Store(tmp_path).try_watched("kept") == 2
+        assert database.Store(tmp_path, {}).try_watched("kept") == 2
     assert sqlite3.connect(tmp_path / database.DATABASE).execute("SELECT note FROM watched").fetchall() == [(None,)]
     with pytest.raises(InputError, match="later Flawline"):
-        database.Store(tmp_path)
+        database.Store(tmp_path, {})

@@ -1,5 +1,6 @@
 import csv
 
+import cv2
 import numpy as np
 import pytest
 
@@ -37,6 +38,7 @@ def grade(path, profiles, **settings):
 def test_a_sound_weld_is_accepted_with_its_best_level(tmp_path):
     record = grade(tmp_path, [SOUND] * 12)
     assert (record.verdict, record.imperfections, record.best_level, record.length_mm) == ("accept", [], "B", 5.5)
+    assert (record.findings, record.coverage.share) == ([], 1)
     assert record.stripes["horizontal"].sizes["width_mm"].mean == pytest.approx(16, abs=0.3)
 
 
@@ -46,6 +48,11 @@ def test_a_stretch_past_a_limit_is_placed_and_sized(tmp_path, kind):
     (found,) = record.imperfections
     assert (record.verdict, found.kind, found.from_mm, found.to_mm) == ("reject", kind, 6, 9.5)
     assert found.value == pytest.approx(FAULTS[kind][1], abs=0.2)
+    finding = record.findings[0]
+    assert (finding.code, finding.value, finding.limit) == (kind, found.value, found.limit)
+    assert 12 <= finding.place.frame < 20
+    left_mm, right_mm = X[0] + 0.1 * np.array(finding.place.box_px[::2])
+    assert left_mm < -9 < right_mm < 0 if kind == "undercut" else left_mm < -8 < 8 < right_mm
 
 
 @pytest.mark.parametrize("kind", ["toe_angle", "underfill"])
@@ -57,6 +64,7 @@ def test_a_single_profile_past_a_limit_or_missing_is_never_accepted(tmp_path):
     assert grade(tmp_path, [SOUND] * 9 + [FAULTS["undercut"][0]] + [SOUND] * 9).verdict == "review"
     record = grade(tmp_path, [SOUND] * 9 + [SOUND * np.nan] * 2 + [SOUND] * 9)
     assert (record.verdict, record.not_graded[0].first_frame, record.not_graded[0].last_frame) == ("review", 9, 10)
+    assert (record.findings[0].code, record.coverage.share) == ("weld_lost", pytest.approx(17 / 19, abs=0.001))
 
 
 @pytest.mark.parametrize("depth", [3, 12])
@@ -105,6 +113,7 @@ def test_video_is_graded_and_placed_by_odometry(run, tmp_path):
     (record,) = run("weld", "clip.mp4", *options, "--odometry", "wheels.csv", "--out", "out").records
     (found,) = record["imperfections"]
     assert (found["kind"], found["from_mm"], found["to_mm"]) == ("undercut", 15, 25.5)
+    assert cv2.imread(tmp_path / "out" / record["findings"][0]["picture"]).shape[0] == 260
     path = np.genfromtxt(tmp_path / "out" / record["files"]["path"], delimiter=",", names=True)
     assert path["robot_y_mm"][20] == 30
     assert np.abs(path["weld_x_mm"] - 5).min() > 20

@@ -104,7 +104,8 @@ def test_the_papers_method_follows_a_bead(follow):
 def test_nothing_to_measure_gives_review_with_the_cause(follow, run, change, cause):
     record = follow(run, [change(image) if change else image for image in run.images()]).record
     assert record.verdict == "review"
-    assert cause in record.reasons[1]
+    assert cause in record.reasons[0]
+    assert (record.findings[0].code, record.coverage.share) == ("no_weld" if "plate" in cause else "no_stripe", 0)
 
 
 def test_a_red_laser_reads_the_same_in_bgr(follow):

@@ -4,14 +4,17 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import islice
 
+import numpy as np
 import pytest
 from peers import FLAWLINE, filming, free_port, program, rtsp_server, running, until
 
 import flawline
 from flawline.sources.live.address import without_secrets
 from flawline.sources.live.stream import Clock
+from flawline.weld.inputs.live import LiveSource
 from flawline.weld.simulate import crawler
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
@@ -124,3 +127,18 @@ def test_a_slow_reader_gets_the_newest_frame_and_a_count_of_the_rest(mediamtx, p
     assert times[-1] > 0.1 * record.frames
     assert (refused.status, "s3cond" in refused.err + str(refused.records)) == (2, False)
     assert "gives no video" in refused.err
+
+
+def test_a_live_frame_is_found_again_in_the_kept_video(mediamtx, tmp_path):
+    port, shown = free_port(), {}
+    with (
+        rtsp_server(mediamtx, tmp_path, port),
+        filming(port, lambda number: np.full((*SIZE[::-1], 3), 20 + 7 * number % 200, np.uint8), SIZE) as address,
+        ExitStack() as stack,
+    ):
+        source = LiveSource(address, None, flawline.weld.WeldRecipe(), tmp_path, stack)
+        for frame, capture in enumerate(islice(source.captures(), 6)):
+            shown[frame] = capture.image.mean()
+            time.sleep(0.13)  # so that frames are dropped
+    assert source.stream.dropped
+    assert {frame: image.mean() for frame, image in source.images(shown)} == pytest.approx(shown, abs=1)

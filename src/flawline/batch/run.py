@@ -12,12 +12,13 @@ from pathlib import Path
 
 from flawline.batch.part import Job, error_record, inspect_job, with_files, with_page
 from flawline.batch.workers import Workers, cluster, processes
+from flawline.core.context import Context, Threads
 from flawline.core.errors import InputError
+from flawline.core.part import Part
 from flawline.core.record import Record
 from flawline.outputs.folder import OutputFolder
 from flawline.report.pages import Entry, write_front_page
-from flawline.sources.parts import Part
-from flawline.vision.threads import Threads
+from flawline.sources.parts import files_of
 
 AHEAD = 8  # parts for each worker, so that one slow part does not leave the others idle
 
@@ -28,14 +29,14 @@ def fingerprint(jobs: Sequence[Job]) -> str:
     def contents(path: Path) -> str:
         return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
 
-    recipes = {id(job.recipe): [job.inspection, job.recipe.model_dump(exclude_defaults=True)] for job in jobs}
+    recipes = {id(job.recipe): [job.inspection.name, job.recipe.model_dump(exclude_defaults=True)] for job in jobs}
     return hashlib.sha256(json.dumps(list(recipes.values()), default=contents).encode()).hexdigest()
 
 
 def _changed_since(part: Part, time_s: float) -> bool:
     """A part that was pictured again is a new part. A file dated in the future has only a wrong clock."""
     with suppress(InputError, OSError):
-        return any(time_s + 2 < path.stat().st_mtime <= time.time() for path in part.files())
+        return any(time_s + 2 < path.stat().st_mtime <= time.time() for path in files_of(part))
     return False
 
 
@@ -48,7 +49,7 @@ def _spread(placed: list[tuple[Job, Path]], out: Path, workers: Workers) -> Iter
             record = future.result()
         except workers.death:
             reason = f"The worker died on {job.part.shown}. It may have run out of memory."
-            record = with_page(with_files(error_record(job, reason), job, {}, own, out), out)
+            record = with_page(with_files(error_record(job, reason), job, {}, own, out), job, out)
         running.extend(islice(coming, 1))
         yield record
 
@@ -58,7 +59,8 @@ def _inspect_all(
 ) -> Iterator[Record]:
     placed = [(job, folder.part_folder(number, job.part.name)) for number, job in enumerate(jobs, folder.records + 1)]
     if alone and not scheduler:
-        yield from (with_page(inspect_job(job, own, folder.path, threads), folder.path) for job, own in placed)
+        for job, own in placed:
+            yield with_page(inspect_job(job, Context(own, threads), folder.path), job, folder.path)
     elif placed:
         count = min(threads.jobs, len(placed))
         with cluster(scheduler) if scheduler else processes(count, threads.jobs // count) as workers:
@@ -89,6 +91,6 @@ def run_batch(
             yield record
     except BaseException:
         with suppress(OSError):  # the disk may be what failed
-            write_front_page(entries, expected, folder.path)
+            write_front_page(entries, expected, folder.path, folder.inspections)
         raise
-    write_front_page(entries, expected, folder.path)
+    write_front_page(entries, expected, folder.path, folder.inspections)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flawline.batch.part import Job, inspect_job, with_page
+from flawline.core.context import Context
 from flawline.core.errors import InputError, needs_extra
 from flawline.core.record import Record
 from flawline.vision.threads import configure_opencv, thread_pool
@@ -30,7 +31,7 @@ def _work_on(job: Job, own: Path, out: Path, cores: int, folder: str) -> Record:
     os.chdir(folder)
     configure_opencv()
     with thread_pool(cores) as threads:
-        return with_page(inspect_job(job, own, out, threads), out)
+        return with_page(inspect_job(job, Context(own, threads), out), job, out)
 
 
 def _serve_parent() -> None:

@@ -1,13 +1,8 @@
-"""Find flaws in a casting by following them through an uncalibrated X-ray sequence."""
+"""Find flaws in a casting by following them through an uncalibrated X-ray sequence.
 
-from typing import TYPE_CHECKING
+Its names are listed in __init__.pyi, and each loads on first use.
+"""
 
-from flawline.casting.recipe import CastingRecipe
-from flawline.casting.record import CastingRecord
-from flawline.core.lazy import lazily
+import lazy_loader
 
-if TYPE_CHECKING:
-    from flawline.casting.api import inspect
-
-__all__ = ["CastingRecipe", "CastingRecord", "inspect"]
-__getattr__ = lazily(__name__, {"inspect": "api"})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,13 +7,16 @@ import cv2
 from flawline.casting.pipeline import examine
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord
+from flawline.casting.report.pictures import write_files
+from flawline.core.context import Context, Threads
 from flawline.core.errors import InputError
-from flawline.core.evidence import Evidence
+from flawline.core.inspection import Inspected
+from flawline.core.part import Part
 from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.frames import Source, part_or_arrays
-from flawline.sources.parts import Part
+from flawline.sources.parts import warnings_about
 from flawline.sources.views import Views, read_views, views_from_arrays
-from flawline.vision.threads import Threads, thread_pool
+from flawline.vision.threads import thread_pool
 
 
 def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:
@@ -40,7 +43,7 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Thr
         full_turn=result.full_turn,
         clipped_share=result.clipped_share,
         model_sha256=result.model_sha256,
-        warnings=[*result.warnings, *(part.warnings() if part else ()), *doubts_of_scale],
+        warnings=[*result.warnings, *(warnings_about(part) if part else ()), *doubts_of_scale],
         part=part.name if part else "arrays",
         source=part.shown if part else "arrays",
         identity=views.technique.identity,
@@ -53,10 +56,14 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Thr
     )
 
 
-def inspect_part(part: Part, recipe: CastingRecipe, threads: Threads, evidence: Evidence) -> CastingRecord:
-    started = time.perf_counter()
-    evidence.add(views := read_views(part, recipe.bayer))
-    return _record(views, part, recipe, threads, started)
+def inspect_part(part: Part, recipe: CastingRecipe, context: Context) -> Inspected:
+    started, views = time.perf_counter(), read_views(part, recipe.bayer)
+    record = _record(views, part, recipe, context.threads, started)
+    return Inspected(
+        record,
+        lambda wanted: ((view, views.images[view]) for view in wanted),
+        lambda: write_files(record, views.images, context.folder, context.threads),
+    )
 
 
 def inspect(

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from flawline.sources.tables.rows import Row, read_rows
+from flawline.core.labels import LabelRow
+from flawline.sources.tables.rows import read_rows
 
 MARGIN_PX = 3
 
@@ -32,7 +33,7 @@ def write_boxes(path: Path, boxes: Iterable[Box]) -> None:
         csv.writer(file).writerows([Box._fields, *rows])
 
 
-def box_of(row: Row) -> Box:
+def box_of(row: LabelRow) -> Box:
     x0, y0, x1, y1 = map(row.number, COLUMNS[1:])
     if x1 < x0 or y1 < y0:
         raise row.error("the box must run from its top left (x0, y0) to its bottom right (x1, y1)")

@@ -26,10 +26,10 @@ from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Flaw, Stage
 from flawline.casting.tracking.linking import follow_links
 from flawline.casting.tracking.track import Node, Tracks
+from flawline.core.context import Threads
 from flawline.core.finding import Coverage, Finding
 from flawline.core.wording import numbered
 from flawline.sources.files.hashes import hash_files
-from flawline.vision.threads import Threads
 
 
 @dataclass(frozen=True)

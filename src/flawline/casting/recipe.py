@@ -12,11 +12,22 @@ from flawline.core.settings import Settings
 
 
 class Limits(Settings):
-    max_length_mm: float | None = Field(None, ge=0, examples=[3.0], description="A longer flaw rejects the part.")
-    max_count: int | None = Field(None, ge=0, examples=[4], description="More flaws than this reject it.")
-    min_spacing_mm: float | None = Field(
-        None, gt=0, examples=[10.0], description="Two flaws with less metal between them reject it."
+    max_length_mm: float | None = Field(
+        None, ge=0, title="Longest flaw, mm", examples=[3.0], description="A longer flaw rejects the part."
     )
+    max_count: int | None = Field(
+        None, ge=0, title="Most flaws", examples=[4], description="More flaws than this reject it."
+    )
+    min_spacing_mm: float | None = Field(
+        None,
+        gt=0,
+        title="Least spacing, mm",
+        examples=[10.0],
+        description="Two flaws with less metal between them reject it.",
+    )
+
+    def is_in_mm(self) -> bool:
+        return bool(self.max_length_mm or self.min_spacing_mm)
 
 
 class Zone(Limits):
@@ -88,7 +99,7 @@ class CastingRecipe(Limits, Recipe):
     )
 
     def needs_scale(self) -> bool:
-        return any(each.max_length_mm or each.min_spacing_mm for each in (self, *self.zones))
+        return any(each.is_in_mm() for each in (self, *self.zones))
 
     def check(self) -> None:
         settings: dict[str, object] = {}

@@ -93,7 +93,7 @@ class CastingRecord(Record):
         "flaw": Code("{count} flaws{measure}."),
         "indication": Code("{count} indications could not be told from regular structure{measure}."),
         "too_many_flaws": Code(),
-        "flaws_too_close": Code("{count} pairs of flaws with a spacing{measure}.", is_minimum=True),
+        "flaws_too_close": Code("{count} gaps between flaws{measure}.", is_minimum=True),
         "view_blank": Code("{count} views are blank: {frames}. Check the exposure."),
         "view_saturated": Code("{count} views are saturated: {frames}. Check the exposure."),
         "view_blurred": Code("{count} views are blurred: {frames}. Check the exposure."),
@@ -130,9 +130,11 @@ class CastingRecord(Record):
         for flaw in self.flaws + self.undecided:
             style = OUTCOMES[flaw.outcome]
             style = Outcome.REVIEW if style == Outcome.REJECT and flaw.id > len(self.flaws) else style
-            marks += [Mark.box(each.view, each.box_px, style, str(flaw.id)) for each in flaw.sightings]
+            marks += [
+                Mark(frame=each.view, style=style, box_px=each.box_px, label=str(flaw.id)) for each in flaw.sightings
+            ]
         zones = TypeAdapter(list[_DrawnZone]).validate_python(self.recipe.get("zones", []))
-        return marks + [Mark(zone.view, zone.polygon_px, "zone") for zone in zones]
+        return marks + [Mark(frame=zone.view, style="zone", outline_px=zone.polygon_px) for zone in zones]
 
     def lead_picture(self) -> str | None:
         """A part without flaws shows its first view."""

@@ -3,50 +3,56 @@
 import atexit
 import gc
 import os
+import sys
 import traceback
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 from flawline import __version__
+from flawline.cli import commands
 from flawline.core.errors import InputError
 from flawline.core.verdict import STATUSES, Verdict
+from flawline.registry import INSPECTIONS
 
 INTERRUPTED = 130
-# Each has a module of its name, which loads only when it is called.
+# Each is a name in `commands`, as is an inspection's own command, if it has one.
 COMMANDS = {
-    "weld": "Track, measure and grade a weld, and steer a crawler along it.",
-    "casting": "Find flaws in a casting's X-ray sequence.",
-    "connector": "Trace the wires in sockets and judge each part.",
     "serve": "Run an inspection as a station on the line.",
+    "teach": "Learn a part type from good parts.",
     "calibrate": "Fit a weld rig's camera, laser and mount.",
     "align": "Show focus, centring and tilt while you align an endoscope.",
     "evaluate": "Score results against your own labels.",
     "report": "Write a run's report again, or its archive PDF.",
     "recipe": "Print a recipe of the defaults.",
+    "simulate": "Make simulated input with its truth.",
+    "train": "Train the models that the inspections use.",
     "demo": "Simulate parts and inspect them.",
 }
-GROUPS = {
-    "teach": ("Learn a part type from good parts.", ("casting", "connector")),
-    "simulate": ("Make simulated input with its truth.", ("weld", "casting", "connector")),
-    "train": ("Train the models that the inspections use.", ("block", "net")),
-}
 
-app = App(
-    name="flawline",
-    help="Industrial visual inspection. Exit status: 0 accept, 1 reject, 2 error, 3 review.",
-    version=__version__,
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    suppress_keyboard_interrupt=False,
-    result_action="return_value",
-)
-for name, summary in COMMANDS.items():
-    app.command(f"{__name__}.{name}:{name}", name=name, help=summary)
-for name, (summary, members) in GROUPS.items():
-    app.command(group := App(name=name, help=summary))
-    for member in members:
-        group.command(f"{__name__}.{name}:{name}_{member}", name=member, help=f"{summary[:-1]}: {member}.")
+
+def make_app(arguments: Sequence[str]) -> App:
+    """Only the command that is called is loaded. The rest are listed by their summaries."""
+    app = App(
+        name="flawline",
+        help="Industrial visual inspection. Exit status: 0 accept, 1 reject, 2 error, 3 review.",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        suppress_keyboard_interrupt=False,
+        result_action="return_value",
+    )
+    called = next((word for word in arguments if not word.startswith("-")), None)
+    for name, summary in ({name: each.summary for name, each in INSPECTIONS.items()} | COMMANDS).items():
+        if name != called:
+            app.command(App(name=name, help=summary))
+        elif name in dir(commands):
+            app.command(getattr(commands, name), name=name)
+        else:
+            from flawline.cli.run import command_for
+
+            app.command(command_for(INSPECTIONS[name]), name=name)
+    return app
 
 
 def _complain(text: str) -> None:
@@ -69,7 +75,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)  # and its collections during the imports as much again
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores are shared out by --jobs
     try:
-        return app(arguments, exit_on_error=False, print_error=False) or 0
+        arguments = sys.argv[1:] if arguments is None else arguments
+        return make_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
         _complain("Interrupted.")
         return INTERRUPTED

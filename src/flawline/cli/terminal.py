@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from flawline.core.context import Threads
 from flawline.core.verdict import Verdict
 from flawline.sources.live.address import without_secrets
-from flawline.vision.threads import Threads, configure_opencv, thread_pool
+from flawline.vision.threads import configure_opencv, thread_pool
 
 if TYPE_CHECKING:
     from flawline.core.record import Record

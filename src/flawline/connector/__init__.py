@@ -1,13 +1,8 @@
-"""Trace the wires inside a spring-wire socket in an endoscope picture, and judge the part."""
+"""Trace the wires inside a spring-wire socket in an endoscope picture, and judge the part.
 
-from typing import TYPE_CHECKING
+Its names are listed in __init__.pyi, and each loads on first use.
+"""
 
-from flawline.connector.recipe import ConnectorRecipe
-from flawline.connector.record import ConnectorRecord
-from flawline.core.lazy import lazily
+import lazy_loader
 
-if TYPE_CHECKING:
-    from flawline.connector.api import inspect
-
-__all__ = ["ConnectorRecipe", "ConnectorRecord", "inspect"]
-__getattr__ = lazily(__name__, {"inspect": "api"})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from flawline.arrays import Array
@@ -11,16 +10,15 @@ from flawline.connector.locating.ring import Circle
 from flawline.connector.pipeline import examine
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import ConnectorRecord, Ring
+from flawline.connector.report.pictures import write_files
+from flawline.core.context import Context
 from flawline.core.errors import InputError
-from flawline.core.evidence import Evidence
 from flawline.core.finding import Outcome
+from flawline.core.inspection import Inspected
+from flawline.core.part import Part
 from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.files.images import checked, demosaic, read_pages, technique_of
 from flawline.sources.frames import PathLike
-from flawline.sources.parts import Part
-from flawline.vision.threads import Threads
-
-Show = Callable[[Array, dict[str, Array]], None]
 
 
 def _read(path: Path) -> Array:
@@ -38,13 +36,13 @@ def _stored(circle: Circle | None) -> Ring | None:
     return Ring(x_px=x, y_px=y, radius_px=radius)
 
 
-def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> ConnectorRecord:
+def _inspect(given: Part | Array, recipe: ConnectorRecipe) -> tuple[ConnectorRecord, Array, dict[str, Array]]:
+    """The record, the picture as it was read, and each stage's picture."""
     started = time.perf_counter()
     image = _read(given.source) if isinstance(given, Part) else checked("The picture", given)
     image = demosaic(given.shown if isinstance(given, Part) else "The picture", image, recipe.bayer)
     result = examine(image, recipe)
-    show(image, result.stages)
-    return ConnectorRecord(
+    record = ConnectorRecord(
         findings=result.findings,
         coverage=result.coverage,
         defects=list(dict.fromkeys(each.code for each in result.findings if each.outcome == Outcome.REJECT)),
@@ -60,10 +58,13 @@ def _inspect(given: Part | Array, recipe: ConnectorRecipe, show: Show) -> Connec
         input_sha256=hashlib.sha256(image.data).hexdigest(),
         seconds=round(time.perf_counter() - started, 4),
     )
+    return record, image, result.stages
 
 
-def inspect_part(part: Part, recipe: ConnectorRecipe, threads: Threads, evidence: Evidence) -> ConnectorRecord:
-    return _inspect(part, recipe, evidence.add)
+def inspect_part(part: Part, recipe: ConnectorRecipe, context: Context) -> Inspected:
+    record, image, stages = _inspect(part, recipe)
+    saved = stages if recipe.save_stages else {}
+    return Inspected(record, lambda wanted: [(0, image)], lambda: write_files(record, image, saved, context.folder))
 
 
 def inspect(
@@ -83,4 +84,5 @@ def inspect(
     given = Part((Path(source),)) if isinstance(source, str | os.PathLike) else source
     if isinstance(given, Part) and given.source.is_dir():
         raise InputError(f"{source} is a folder, and a connector is one image. Inspect its images one by one.")
-    return _inspect(given, ConnectorRecipe.load(recipe, method=method, **settings), lambda image, stages: None)
+    record, _, _ = _inspect(given, ConnectorRecipe.load(recipe, method=method, **settings))
+    return record

@@ -85,7 +85,10 @@ class ConnectorRecord(Record):
         return [whole] if self.verdict == Verdict.ACCEPT else []
 
     def marks(self) -> list[Mark]:
-        wires = [Mark(0, wire.contour_px, wire.outcome() or "sound", str(n)) for n, wire in enumerate(self.wires, 1)]
+        wires = [
+            Mark(frame=0, style=wire.outcome() or "sound", outline_px=wire.contour_px, label=str(number))
+            for number, wire in enumerate(self.wires, 1)
+        ]
         return wires + super().marks()
 
     def lead_picture(self) -> str | None:

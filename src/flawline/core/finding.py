@@ -82,7 +82,7 @@ class Code(NamedTuple):
 
 class Coverage(Frozen):
     share: float = Field(ge=0, le=1)
-    """Of the weld's length, the casting's metal or the wires' length, what could be judged."""
+    """Of the part, what could be judged. Each inspection says how it is counted."""
 
     @classmethod
     def of(cls, share: float) -> Self:

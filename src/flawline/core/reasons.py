@@ -17,7 +17,7 @@ def _measure(alike: list[Finding], is_minimum: bool) -> str:
     value, limit = max(measured, key=lambda pair: sign * (pair[0] - (pair[1] or 0)))
     worst = f"the {'smallest' if is_minimum else 'largest'} is {quantity(value, unit)}"
     if limit is None:
-        return f"; {worst}"
+        return f" are not allowed; {worst}" if alike[0].outcome == Outcome.REJECT else f"; {worst}"
     relation = "near" if alike[0].outcome == Outcome.REVIEW else "under" if is_minimum else "past"
     if len({each.limit for each in alike}) == 1:
         return f" {relation} {quantity(limit, unit)}; {worst}"

@@ -12,14 +12,14 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from flawline.core.errors import InputError
-from flawline.core.settings import Settings, read_toml
+from flawline.core.settings import Settings, read_toml, toml_text
 
 RECIPE_FORMAT = 1
 Method = Literal["default", "paper"]
 Bayer = Literal["RGGB", "BGGR", "GRBG", "GBRG"]
 
 
-def _tables_of(model: type[BaseModel], key: object) -> type[Settings] | None:
+def tables_of(model: type[BaseModel], key: object) -> type[Settings] | None:
     """What a list of tables under a key holds."""
     inner = get_args(field.annotation) if (field := model.model_fields.get(str(key))) else ()
     return next((each for each in inner if isinstance(each, type) and issubclass(each, Settings)), None)
@@ -30,14 +30,15 @@ def _anchor(model: type[BaseModel], values: dict[str, Any], folder: Path) -> Non
     for name, field in model.model_fields.items():
         if field.annotation == Path | None and isinstance(values.get(name), str):
             values[name] = folder / values[name].replace("\\", "/")
-        elif (inner := _tables_of(model, name)) and isinstance(values.get(name), list):
+        elif (inner := tables_of(model, name)) and isinstance(values.get(name), list):
             for table in values[name]:
                 if isinstance(table, dict):
                     _anchor(inner, table, folder)
 
 
-def toml_lines(table: Mapping[str, Any]) -> list[str]:
-    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items() if value is not None]
+def _without_unset(table: dict[str, object]) -> dict[str, object]:
+    """TOML has no null."""
+    return {key: value for key, value in table.items() if value is not None}
 
 
 class Recipe(Settings):
@@ -76,7 +77,7 @@ class Recipe(Settings):
 
     @classmethod
     def _explain(cls, error: ErrorDetails) -> str:
-        place, model, where = error["loc"], _tables_of(cls, error["loc"][0]) or cls, ""
+        place, model, where = error["loc"], tables_of(cls, error["loc"][0]) or cls, ""
         if model is not cls and len(place) > 2:
             place, where = place[2:], f"In [[{place[0]}]] number {int(place[1]) + 1}: "
         key = str(place[0])
@@ -91,20 +92,21 @@ class Recipe(Settings):
     def to_toml(self, folder: Path = Path()) -> str:
         """The file that holds this recipe in a folder, with each setting under its description."""
         relative = json.dumps(self.model_dump(), default=lambda path: Path(os.path.relpath(path, folder)).as_posix())
-        blocks, values = [f"format = {RECIPE_FORMAT}"], json.loads(relative)
-        fields = type(self).model_fields
-        for name in sorted(fields, key=lambda name: _tables_of(type(self), name) is not None):  # tables come last
-            field = fields[name]
-            comment = textwrap.fill(field.description or "", 100, initial_indent="# ", subsequent_indent="# ")
-            if _tables_of(type(self), name):
-                lines = [[f"[[{name}]]", *toml_lines(table)] for table in values[name] or field.examples or []]
-                tables = ["\n".join(line if values[name] else f"# {line}" for line in table) for table in lines]
-                blocks.append(f"{comment}\n" + "\n\n".join(tables))
-                continue
-            unset = values[name] is None
-            value = json.dumps(field.examples[0] if unset and field.examples else values[name], ensure_ascii=False)
-            blocks.append(f"{comment}\n{'# ' if unset else ''}{name} = {value}")
-        return "\n\n".join(blocks) + "\n"
+        values, fields = json.loads(relative, object_hook=_without_unset), type(self).model_fields
+        blocks = [toml_text({"format": RECIPE_FORMAT})]
+        for name in sorted(fields, key=lambda name: tables_of(type(self), name) is not None):  # tables come last
+            examples, is_tables = fields[name].examples or [], tables_of(type(self), name) is not None
+            if name in values and (values[name] or not is_tables):
+                setting = toml_text({name: values[name]})
+            else:  # shown by its example, as a comment
+                setting = (
+                    textwrap.indent(toml_text({name: examples if is_tables else examples[0]}), "# ") if examples else ""
+                )
+            description = textwrap.fill(
+                fields[name].description or "", 100, initial_indent="# ", subsequent_indent="# "
+            )
+            blocks.append(f"{description}\n{setting}")
+        return "\n".join(blocks)
 
 
 RecipeLike = Recipe | Mapping[str, Any] | str | os.PathLike[str] | None

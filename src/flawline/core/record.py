@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue
 
@@ -15,18 +15,14 @@ VIEWS_MISSING, MAYBE_INCOMPLETE = "views_missing", "maybe_incomplete"
 Table = dict[str, JsonValue]
 
 
-class Mark(NamedTuple):
-    """An outline to draw over one frame."""
+class Mark(Frozen):
+    """A box or a closed outline to draw over one frame."""
 
     frame: int
-    outline_px: list[tuple[float, float]]
     style: Outcome | Literal["sound", "zone"]
+    box_px: tuple[float, float, float, float] | None = None
+    outline_px: list[tuple[float, float]] = []
     label: str = ""
-
-    @classmethod
-    def box(cls, frame: int, box_px: tuple[float, float, float, float], style: Outcome, label: str = "") -> "Mark":
-        x0, y0, x1, y1 = box_px
-        return cls(frame, [(x0, y0), (x1, y0), (x1, y1), (x0, y1)], style, label)
 
 
 class Record(Frozen):
@@ -112,7 +108,11 @@ class Record(Frozen):
 
     def marks(self) -> list[Mark]:
         """What a viewer draws over the frames."""
-        return [Mark.box(each.place.frame, each.place.box_px, each.outcome) for each in self.findings if each.place]
+        return [
+            Mark(frame=each.place.frame, style=each.outcome, box_px=each.place.box_px)
+            for each in self.findings
+            if each.place
+        ]
 
     def lead_picture(self) -> str | None:
         """The one picture that best explains the verdict, under the output folder."""

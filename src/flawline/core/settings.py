@@ -1,6 +1,7 @@
 """Settings as users type them into a TOML file: a recipe, a table in one, or a rig."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -45,3 +46,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         hint = "Decimals take a point, and words and paths go in 'single quotes'."
         raise InputError(f"{path} is not valid TOML: {error}. {hint}") from error
+
+
+def toml_text(values: Mapping[str, object]) -> str:
+    import tomlkit  # slow to import, and only a few commands write
+
+    return tomlkit.dumps(values)

@@ -4,25 +4,33 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
 from flawline.core.errors import InputError
+from flawline.core.inspection import Inspections
 from flawline.core.record import Record
 from flawline.outputs.durable import write_durably
 from flawline.outputs.tables import append_rows
-from flawline.registry import INSPECTIONS
 from flawline.sources.parts import RESULTS_FILE, RESULTS_HOME
 
 RUN_FILE, TABLE_FILE = "run.json", "results.csv"
 OWN_NAMES = (RESULTS_FILE, TABLE_FILE, RUN_FILE, "report.html", "parts")
-RUN_FORMAT = 1
+
+
+class RunFile(BaseModel):
+    """What --resume needs."""
+
+    format: Literal[1] = 1
+    recipe_sha256: str = ""
+    parts: int = 0
 
 
 def new_folder(label: str) -> Path:
@@ -62,12 +70,13 @@ def lock_folder(path: Path) -> FileLock:
     return lock
 
 
-def parse_record(line: str | bytes) -> Record:
+def parse_record(line: str | bytes, inspections: Inspections) -> Record:
     values = json.loads(line)
-    return INSPECTIONS[values["inspection"]].record.model_validate(values)
+    record: Record = inspections[values["inspection"]].record.model_validate(values)
+    return record
 
 
-def read_records(folder: Path) -> Iterator[Record]:
+def read_records(folder: Path, inspections: Inspections) -> Iterator[Record]:
     """A last line that is torn was being written when its run died, and is no record."""
     if not (path := folder / RESULTS_FILE).is_file():
         raise InputError(f"{folder} holds no {RESULTS_FILE}. Give the output folder of a run.")
@@ -75,27 +84,27 @@ def read_records(folder: Path) -> Iterator[Record]:
         for number, line in enumerate(file, 1):
             try:
                 if line.strip():
-                    yield parse_record(line)
+                    yield parse_record(line, inspections)
             except (ValueError, KeyError, TypeError) as error:
                 if line.endswith(b"\n"):
                     raise InputError(f"{path}, line {number}, is damaged, or from a later Flawline.") from error
 
 
-def _run_of(folder: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads((folder / RUN_FILE).read_bytes()))
-    return {}
+def _run_of(folder: Path) -> RunFile:
+    with suppress(OSError, ValueError):
+        return RunFile.model_validate_json((folder / RUN_FILE).read_bytes())
+    return RunFile()
 
 
 def expected_parts(folder: Path) -> int:
-    return int(_run_of(folder).get("parts", 0))
+    return _run_of(folder).parts
 
 
 class OutputFolder:
-    def __init__(self, path: Path, kinds: Iterable[type[Record]], fingerprint: str, resume: bool = False) -> None:
-        """`kinds` are the records that will come, whose columns the table must have from its first row."""
-        self.path, self.records = path, 0
-        self._columns = {name: None for kind in kinds for name in kind.COLUMNS}
+    def __init__(self, path: Path, inspections: Inspections, fingerprint: str, resume: bool = False) -> None:
+        """`inspections` are those whose records will come, whose columns the table must have from its first row."""
+        self.path, self.inspections, self.records = path, inspections, 0
+        self._columns = {name: None for each in inspections.values() for name in each.record.COLUMNS}
         check_unused(path, ())
         path.mkdir(parents=True, exist_ok=True)
         self._lock = lock_folder(path)
@@ -110,12 +119,12 @@ class OutputFolder:
         if not resume:
             check_unused(self.path)
             results.touch()
-        if results.stat().st_size and _run_of(self.path).get("recipe_sha256") != fingerprint:
+        if results.stat().st_size and _run_of(self.path).recipe_sha256 != fingerprint:
             raise InputError(f"The run in {self.path} had another recipe, rig or taught part, so it cannot be resumed.")
 
     def expect(self, parts: int) -> None:
-        run = {"format": RUN_FORMAT, "recipe_sha256": self._fingerprint, "parts": parts}
-        write_durably(self.path / RUN_FILE, json.dumps(run).encode())
+        run = RunFile(recipe_sha256=self._fingerprint, parts=parts)
+        write_durably(self.path / RUN_FILE, run.model_dump_json().encode())
 
     def close(self) -> None:
         self._lock.release()
@@ -126,7 +135,7 @@ class OutputFolder:
         with results.open("r+b") as file:
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
         (self.path / TABLE_FILE).unlink(missing_ok=True)
-        for record in read_records(self.path):
+        for record in read_records(self.path, self.inspections):
             self._add_row(record)
             yield record
         for folder in (self.path / "parts").glob("*-*"):
@@ -154,6 +163,7 @@ class OutputFolder:
             "reasons": " ".join(record.reasons),
             "seconds": record.seconds,
             "inspected_at": record.inspected_at.isoformat(),
+            "coverage": record.coverage.share if record.coverage else None,
         }
         # Excel reads UTF-8 only after a byte-order mark.
         rows = [row.values()] if self.records > 1 else [row, row.values()]

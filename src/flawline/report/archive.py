@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from pathlib import Path
-from typing import Any
 
-from flawline.casting.record import CastingRecord
+from PIL import Image
+from pydantic import JsonValue
+
 from flawline.core.errors import needs_extra
-from flawline.core.record import Record
+from flawline.core.record import Record, Table
 from flawline.report.pages import stored_file
-from flawline.weld.grading.findings import past_limit
-from flawline.weld.record import WeldRecord
 
 TEMPLATE = Path(__file__).parent / "templates" / "archive.typ"
 PARTS_A_FILE = 200
@@ -23,44 +22,38 @@ def _words(value: object) -> str:
     return f"[{', '.join(map(_words, value))}]" if isinstance(value, list | tuple) else str(value)
 
 
-def _findings(record: Record) -> dict[str, str]:
-    """All of them, where the reasons name only the first and those that fail."""
-    rows = {}
-    if isinstance(record, CastingRecord):
-        for noun, flaws in (("Flaw", record.flaws), ("Indication", record.undecided)):
-            for flaw in flaws:
-                zones = f"; zone {' or '.join(flaw.zones)}" if flaw.zones else ""
-                outcome = "undecided" if noun == "Indication" and flaw.outcome.endswith("limit") else flaw.outcome
-                rows[f"{noun} {flaw.id}"] = f"{outcome}: {flaw.particulars()}; score {flaw.score}{zones}"
-    elif isinstance(record, WeldRecord):
-        rows = {f"Imperfection {n}": past_limit(each) for n, each in enumerate(record.imperfections or [], 1)}
-    return rows
-
-
-def _section(record: Record, out: Path) -> dict[str, Any]:
-    """Typst gets it as data, so a name or a tag is never read as markup."""
-    own = zip(record.COLUMNS, record.summary(), strict=True)
-    technique = record.identity | record.model_dump(include={"size_px", "mm_per_px", "rig"}, exclude_none=True)
-    facts = {"source": record.source, "inspected": record.inspected_at.isoformat(" ")}
-    facts |= {"by": f"Flawline {record.version}, {record.inspection}"}
-    tables: dict[str, dict[str, Any]] = {
-        "Part": facts | {name: value for name, value in own if value not in (None, "")},
-        "Findings": (findings := _findings(record)),
-        "Technique": technique,
-        "Recipe": {name: value for name, value in record.recipe.items() if value not in (None, [])},
-        "SHA-256": record.model_dump(include={"input_sha256", "model_sha256"}, exclude_none=True),
+def _pictures(record: Record, out: Path) -> Iterator[JsonValue]:
+    captions = {each.picture: f"Finding {number}" for number, each in enumerate(record.findings, 1)}
+    captions |= {
+        path: name.replace("_", " ").capitalize() for name, path in record.files.items() if name != "thumbnail"
     }
-    pictures = [
-        {
-            "caption": next((key for key in findings if name == f"flaw_{key.split()[-1]}"), name.capitalize()),
-            "path": f"/{path}",
-        }
-        for name, path in record.files.items()
-        if path.endswith((".jpg", ".png")) and name != "thumbnail" and stored_file(record, name, out)
-    ]
-    listed = [[title, [[key, _words(value)] for key, value in rows.items()]] for title, rows in tables.items() if rows]
+    for name, caption in captions.items():
+        if (path := stored_file(name, out)) and path.suffix in (".jpg", ".png"):
+            with Image.open(path) as image:
+                yield {"caption": caption, "path": f"/{name}", "width": image.width, "height": image.height}
+
+
+def _section(record: Record, out: Path) -> JsonValue:
+    """Typst gets it as data, so a name or a tag is never read as markup."""
+    facts: Table = {"source": record.source, "inspected": record.inspected_at.isoformat(" ")}
+    facts["by"] = f"Flawline {record.version}, {record.inspection}"
+    facts["coverage"] = f"{record.coverage.share:.1%}" if record.coverage else None
+    own = record.tables()
+    tables: dict[str, Table] = {
+        "Part": {**facts, **dict(zip(record.COLUMNS, record.summary(), strict=True))},
+        "Findings": {f"Finding {n}": f"{each.outcome}: {each.message}" for n, each in enumerate(record.findings, 1)},
+        **own,
+        "Technique": {**record.identity, **own.get("Technique", {})},
+        "Recipe": record.recipe,
+        "SHA-256": record.model_dump(include={"input_sha256", "model_sha256"}),
+    }
+    listed: list[JsonValue] = []
+    for title, table in tables.items():
+        rows: list[JsonValue] = [[key, _words(value)] for key, value in table.items() if value not in (None, "", [])]
+        if rows:
+            listed.append([title, rows])
     shown = record.model_dump(include={"part", "verdict", "reasons", "warnings"}, mode="json")
-    return shown | {"tables": listed, "pictures": pictures}
+    return shown | {"tables": listed, "pictures": list(_pictures(record, out))}
 
 
 def write_archive(records: Iterable[Record], out: Path) -> Iterator[Path]:

@@ -4,37 +4,19 @@ import base64
 import mimetypes
 import os
 from collections import Counter
-from collections.abc import Callable
-from importlib import import_module
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined, Template
 
-from flawline.core.recipe import Recipe
+from flawline.core.inspection import AnyInspection, Inspections
 from flawline.core.record import Record
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered
 from flawline.outputs.folder import read_records
-from flawline.vision.threads import Threads
 
-
-class Pictures(Protocol):
-    """Each inspection's module here has a class of this name, which writes a part's pictures and tables."""
-
-    add: Callable[..., None]
-
-    def close(self) -> None:
-        """The evidence has ended, or the inspection has failed."""
-
-    def finish(self, record: Any) -> dict[str, Path]:
-        """Write the rest, and name the files."""
-
-
-def pictures_for(inspection: str, folder: Path, recipe: Recipe, threads: Threads) -> Pictures:
-    pictures: Pictures = import_module(f"flawline.report.{inspection}").Pictures(folder, recipe, threads)
-    return pictures
-
+MAX_EMBEDDED_FINDINGS = 60  # the pictures of the rest are linked, or a page of many could not be mailed
 
 _templates = Environment(
     loader=PackageLoader("flawline.report"),
@@ -43,35 +25,39 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(counted=counted, numbered=numbered)
+_templates.globals.update(counted=counted, numbered=numbered, max_embedded=MAX_EMBEDDED_FINDINGS)
 
 
-def stored_file(record: Record, name: str, out: Path) -> Path | None:
+@cache
+def _own_template(path: Path) -> Template:
+    """It may include the files beside it, and extend those here."""
+    loader = ChoiceLoader([FileSystemLoader(path.parent), PackageLoader("flawline.report")])
+    return _templates.overlay(loader=loader).get_template(path.name)
+
+
+def stored_file(name: str | None, out: Path) -> Path | None:
     """If it is still there. A folder from elsewhere cannot name a file outside itself."""
-    path = out / record.files.get(name, "")
+    path = out / (name or "")
     return path if path.is_file() and path.resolve().is_relative_to(out.resolve()) else None
 
 
-def part_page(record: Record, out: Path, own: str) -> str:
+def part_page(inspection: AnyInspection, record: Record, out: Path, own: str) -> str:
     """`own` leads from the page to the part's folder."""
 
-    def embedded(name: str) -> str:
+    def embedded(name: str | None) -> str:
         """So that the page still shows its evidence when it is sent on alone."""
-        if not (path := stored_file(record, name, out)):
+        if not (path := stored_file(name, out)):
             return "data:,"
         return f"data:{mimetypes.types_map[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"
 
-    return _templates.get_template(f"{record.inspection}.html").render(
-        record=record,
-        own=own,
-        embedded=embedded,
-        drawn=import_module(f"flawline.report.{record.inspection}"),
-    )
+    page = inspection.page()
+    template = _own_template(page.template) if page else _templates.get_template("part.html")
+    return template.render(page.values if page else {}, record=record, own=own, embedded=embedded)
 
 
-def write_part_page(record: Record, out: Path, page: Path) -> None:
+def write_part_page(inspection: AnyInspection, record: Record, out: Path, page: Path) -> None:
     own = Path(os.path.relpath((out / record.files["report"]).parent, page.parent)).as_posix()
-    page.write_text(part_page(record, out, own), encoding="utf-8")
+    page.write_text(part_page(inspection, record, out, own), encoding="utf-8")
 
 
 class Entry(NamedTuple):
@@ -99,10 +85,11 @@ class Entry(NamedTuple):
         )
 
 
-def write_front_page(entries: list[Entry], expected: int, out: Path) -> None:
+def write_front_page(entries: list[Entry], expected: int, out: Path, inspections: Inspections) -> None:
     """One part's own report; or the parts with the worst first, as a gallery if they have pictures, else as a list."""
     if len(entries) == expected == 1:
-        return write_part_page(next(read_records(out)), out, out / "report.html")
+        record = next(read_records(out, inspections))
+        return write_part_page(inspections[record.inspection], record, out, out / "report.html")
     ordered = sorted(entries, key=lambda entry: list(Verdict).index(entry.verdict))
     html = _templates.get_template("run.html").stream(
         entries=ordered,

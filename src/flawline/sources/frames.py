@@ -12,10 +12,12 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
+from flawline.core.part import Part
 from flawline.core.recipe import Bayer
+from flawline.sources import files
 from flawline.sources.files.images import checked, demosaic, is_image, page_count, read_pages
 from flawline.sources.live.address import is_live
-from flawline.sources.parts import Part, find_parts, is_video
+from flawline.sources.parts import find_parts, is_video, live_part
 
 AHEAD = 8
 PathLike = str | os.PathLike[str]
@@ -35,9 +37,7 @@ def file_frames(paths: Iterable[Path], grey: bool = False, jobs: int = 1) -> Ite
         if not path.exists():
             raise InputError(f"{path} does not exist.")
         if is_video(path):
-            from flawline.sources.files.video import decode  # PyAV is slow to import
-
-            for index, (image, time_s) in enumerate(decode(path, grey, jobs)):
+            for index, (image, time_s) in enumerate(files.video.decode(path, grey, jobs)):
                 yield Frame(image[..., None] if grey else image, f"{path}, frame {index}", time_s)
         elif is_image(path):
             pages = read_pages(path)
@@ -77,9 +77,7 @@ def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
 
 def expected_frames(paths: list[Path]) -> int:
     if len(paths) == 1 and is_video(paths[0]):
-        from flawline.sources.files.video import frame_count
-
-        return frame_count(paths[0])
+        return files.video.frame_count(paths[0])
     return len(paths)
 
 
@@ -90,7 +88,7 @@ def array_frames(arrays: Iterable[Array], noun: str) -> Iterator[Frame]:
 def part_or_arrays(source: Source) -> Part | Iterable[Array]:
     """What a caller from Python gave: one part's paths, or pictures, which are left to come one at a time."""
     if isinstance(source, str) and is_live(source):
-        return Part.live(source)
+        return live_part(source)
     if isinstance(source, np.ndarray):
         is_one = source.ndim < 3 or (source.ndim == 3 and source.shape[2] <= 4)
         return [source] if is_one else source

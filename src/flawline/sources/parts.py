@@ -1,10 +1,8 @@
 """From the paths that a user gave to the parts that they stand for."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from glob import glob
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +10,7 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from flawline.core.errors import InputError
+from flawline.core.part import GENERIC_FOLDERS, Part, PartForm
 from flawline.core.wording import printable
 from flawline.sources.files.images import in_series_order, is_dicom, is_image, page_count
 from flawline.sources.live.address import without_secrets
@@ -32,75 +31,51 @@ NOTES = (
     "truth.csv",
     "labels.csv",
 )
-GENERIC_FOLDERS = frozenset({"views", "frames", "images"})
 MAX_STRAYS = 2  # images beside a batch's parts, such as a logo; more make the folder itself the part
 RESULTS_HOME, RESULTS_FILE = Path("flawline-results"), "results.jsonl"
 
 
-@dataclass(frozen=True)
-class Part:
-    """One folder, one file, or image files that were listed one by one. Or a live stream."""
+def live_part(address: str) -> Part:
+    shown = without_secrets(address)
+    return Part((Path(re.sub(r"\W+", "-", shown.split("//")[-1]).strip("-")),), address, shown)
 
-    paths: tuple[Path, ...]
-    address: str | None = field(default=None, repr=False)
 
-    @classmethod
-    def live(cls, address: str) -> "Part":
-        return cls((Path(re.sub(r"\W+", "-", without_secrets(address).split("//")[-1]).strip("-")),), address)
+def files_of(part: Part) -> list[Path]:
+    """The files to read, in order."""
+    if part.address:
+        return []
+    if len(part.paths) > 1 or not part.source.is_dir():
+        return in_series_order(list(part.paths))
+    entries = listing(part.source)
+    if images := [path for path in entries if is_image(path)]:
+        return in_series_order(images)
+    videos = [path for path in entries if is_video(path)]
+    if len(videos) != 1:
+        raise InputError(f"{part.source} holds no images (PNG, JPEG, BMP, TIFF or DICOM) and not one video.")
+    return videos
 
-    @property
-    def shown(self) -> str:
-        return printable(without_secrets(self.address) if self.address else self.source)
 
-    @property
-    def location(self) -> str:
-        return self.shown if self.address else printable(os.path.abspath(self.source))
+def truth_file(part: Part) -> Path | None:
+    """Its labels: NAME.csv beside a file, or truth.csv in its folder."""
+    source = part.source
+    own = source.parent if source.is_file() or source.name.lower() in GENERIC_FOLDERS else source
+    places = (source.with_suffix(".csv") if source.is_file() else source / "truth.csv", own / "truth.csv")
+    return next((path for path in places if path.is_file() and path != source), None)
 
-    @property
-    def source(self) -> Path:
-        return self.paths[0] if len(self.paths) == 1 else self.paths[0].parent
 
-    @property
-    def name(self) -> str:
-        path = Path(os.path.abspath(self.source))
-        if path.name.lower() in GENERIC_FOLDERS:  # wheel-17/views is wheel-17
-            path = path.parent
-        return printable((path.stem if path.is_file() else path.name) or "part")
-
-    def files(self) -> list[Path]:
-        """The files to read, in order."""
-        if self.address:
-            return []
-        if len(self.paths) > 1 or not self.source.is_dir():
-            return in_series_order(list(self.paths))
-        entries = listing(self.source)
-        if images := [path for path in entries if is_image(path)]:
-            return in_series_order(images)
-        videos = [path for path in entries if is_video(path)]
-        if len(videos) != 1:
-            raise InputError(f"{self.source} holds no images (PNG, JPEG, BMP, TIFF or DICOM) and not one video.")
-        return videos
-
-    def truth_file(self) -> Path | None:
-        """Its labels: NAME.csv beside a file, or truth.csv in its folder."""
-        source = self.source
-        own = source.parent if source.is_file() or source.name.lower() in GENERIC_FOLDERS else source
-        places = (source.with_suffix(".csv") if source.is_file() else source / "truth.csv", own / "truth.csv")
-        return next((path for path in places if path.is_file() and path != source), None)
-
-    def warnings(self) -> list[str]:
-        """Signs that the files read are not the whole of one part."""
-        files, warnings = self.files(), []
-        beside = listing(self.source) if len(self.paths) == 1 and self.source.is_dir() else []
-        if others := [path.name for path in beside if may_hold_a_part(path) and path not in files]:
-            warnings.append(f"Not inspected, though in the part's folder: {', '.join(others[:10])}.")
-        numbered = [re.fullmatch(r"(.*?)(\d{1,9})(\D*)", path.stem) for path in files]
-        steps = [int(b[2]) - int(a[2]) if a and b and a[1] == b[1] else None for a, b in pairwise(numbered)]
-        usual, count = Counter(steps).most_common(1)[0] if steps else (None, 0)
-        if usual is not None and len(steps) > count > 0.7 * len(steps) and not is_dicom(files[0]):
-            before, after = next(pair for pair, step in zip(pairwise(files), steps, strict=True) if step != usual)
-            warnings.append(f"The files are not one unbroken series: after {before.name} comes {after.name}.")
-        return list(map(printable, warnings))
+def warnings_about(part: Part) -> list[str]:
+    """Signs that the files read are not the whole of one part."""
+    files, warnings = files_of(part), []
+    beside = listing(part.source) if len(part.paths) == 1 and part.source.is_dir() else []
+    if others := [path.name for path in beside if may_hold_a_part(path) and path not in files]:
+        warnings.append(f"Not inspected, though in the part's folder: {', '.join(others[:10])}.")
+    numbered = [re.fullmatch(r"(.*?)(\d{1,9})(\D*)", path.stem) for path in files]
+    steps = [int(b[2]) - int(a[2]) if a and b and a[1] == b[1] else None for a, b in pairwise(numbered)]
+    usual, count = Counter(steps).most_common(1)[0] if steps else (None, 0)
+    if usual is not None and len(steps) > count > 0.7 * len(steps) and not is_dicom(files[0]):
+        before, after = next(pair for pair, step in zip(pairwise(files), steps, strict=True) if step != usual)
+        warnings.append(f"The files are not one unbroken series: after {before.name} comes {after.name}.")
+    return list(map(printable, warnings))
 
 
 def is_video(path: Path) -> bool:
@@ -187,3 +162,7 @@ def each_image(sources: Sequence[Path]) -> list[Part]:
     return [
         Part((path,)) for source in expand(sources) for path in (images(source) if source.is_dir() else []) or [source]
     ]
+
+
+def parts_of(sources: Sequence[Path], form: PartForm) -> list[Part]:
+    return each_image(sources) if form == PartForm.PICTURE else find_parts(sources)

@@ -9,12 +9,13 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
+from flawline.core.part import Part
 from flawline.core.recipe import Bayer
 from flawline.core.wording import printable
 from flawline.sources.files.images import check_size, demosaic, technique_of, to_grey
 from flawline.sources.files.technique import Technique
 from flawline.sources.frames import Frame, array_frames, file_frames
-from flawline.sources.parts import Part
+from flawline.sources.parts import files_of
 
 MAX_VIEWS = 3000
 
@@ -58,7 +59,7 @@ def _collect(source: str, frames: Iterable[Frame], bayer: Bayer | None) -> Views
 def read_views(part: Part, bayer: Bayer | None = None) -> Views:
     if part.address:
         raise InputError(f"{part.shown} is a live source. Inspect a recording of one part.")
-    files = part.files()
+    files = files_of(part)
     if len(files) > MAX_VIEWS:
         raise InputError(f"{part.source} has more views than the limit of {MAX_VIEWS:,}.")
     return replace(_collect(str(part.source), file_frames(files, grey=True), bayer), technique=technique_of(files))

@@ -8,9 +8,8 @@ from contextlib import ExitStack, suppress
 
 import uvicorn
 
-import flawline
-from flawline.connector.simulate import lots
 from flawline.core.errors import InputError
+from flawline.core.inspection import Inspections
 from flawline.outputs.folder import lock_folder
 from flawline.station.inputs.camera import Camera
 from flawline.station.inputs.watch import Watcher
@@ -18,19 +17,8 @@ from flawline.station.links.mqtt import Publisher
 from flawline.station.links.plc import Plc
 from flawline.station.settings import MIN_TOKEN, StationSettings, is_loopback
 from flawline.station.station import Station
-from flawline.station.store.recipes import PAPER
 from flawline.station.web.app import make_app
 from flawline.vision.threads import configure_opencv
-from flawline.weld.simulate import footage
-
-
-def _warm_up(inspection: str) -> None:
-    """Load the inner loops now, so that the first part is as quick as the rest."""
-    if inspection == "connector":
-        flawline.connector.inspect(lots.sample(0, 5, [])[0])
-    elif inspection == "weld":
-        run = footage.Run(frames=10)
-        flawline.weld.inspect(run.images(), rig=run.head.rig, thickness_mm=12, level="C")
 
 
 def _listen(settings: StationSettings) -> socket.socket:
@@ -43,22 +31,20 @@ def _listen(settings: StationSettings) -> socket.socket:
     return listener
 
 
-def serve(inspection: str, settings: StationSettings, say: Callable[[str], None]) -> None:
-    if settings.method == "paper":
-        raise InputError(PAPER)
+def serve(name: str, inspections: Inspections, settings: StationSettings, say: Callable[[str], None]) -> None:
     if (settings.token or not is_loopback(settings.host)) and len(settings.token or "") < MIN_TOKEN:
         raise InputError(f"Off loopback a token is needed, of {MIN_TOKEN} characters or more. Set FLAWLINE_TOKEN.")
     configure_opencv()
     settings.data.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         stack.callback(lock_folder(settings.data).release)
-        station, closing = Station(inspection, settings), threading.Event()
+        station, closing = Station(inspections[name], settings, inspections), threading.Event()
         camera = Camera(station, settings.camera, stack) if settings.camera else None
         publisher = Publisher(station, settings.mqtt) if settings.mqtt else None
         watcher = Watcher(station, settings.watch) if settings.watch else None
         plc = Plc(station, camera) if settings.modbus else None
         app = make_app(station, camera)
-        _warm_up(inspection)
+        station.inspection.warm_up()
         listener = stack.enter_context(_listen(settings))
 
         async def run() -> None:
@@ -66,7 +52,7 @@ def serve(inspection: str, settings: StationSettings, say: Callable[[str], None]
             for loop in (each.run for each in (publisher, watcher) if each):
                 (thread := threading.Thread(target=loop, args=(closing,), daemon=True)).start()
                 stack.callback(thread.join)
-            say(f"The {inspection} station is at http://{settings.host}:{settings.port}/. Ctrl-C ends it.")
+            say(f"The {name} station is at http://{settings.host}:{settings.port}/. Ctrl-C ends it.")
             try:
                 await uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).serve([listener])
             finally:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pydantic import Field
 
-from flawline.core.recipe import Method
 from flawline.core.settings import Settings
 
 MIN_TOKEN = 16  # characters
@@ -25,15 +24,16 @@ class StationSettings(Settings):
     host: str = Field("127.0.0.1", description="The address to listen on. Any but loopback needs a token.")
     token: str | None = Field(None, repr=False, description="What clients must send. Better: set FLAWLINE_TOKEN.")
     jobs: int | None = Field(None, ge=1, le=1024, description="Cores to use; by default all.")
-    method: Method = Field("default", description="'paper' is refused: it is known to pass defects.")
     watch: Path | None = Field(None, description="Inspect each part that is written into this folder.")
     settle_s: float = Field(2.0, ge=0.1, description="How long a watched part must lie unchanged.")
     names: str | None = Field(None, description="What a file's name holds, as in {recipe}_{lot}_{serial}.")
-    views: int | None = Field(None, ge=1, le=3000, description="How many views a casting has.")
+    views: int | None = Field(
+        None, ge=1, le=3000, description="How many views a part has, if it is a sequence of them."
+    )
     camera: str | None = Field(
         None, repr=False, description="For triggers: camera:0, rtsp://HOST/PATH or genicam:PRODUCER.cti."
     )
-    capture_s: float = Field(10.0, gt=0, le=3600, description="How long a trigger films a weld, or a casting's views.")
+    capture_s: float = Field(10.0, gt=0, le=3600, description="How long a trigger films a recording, or takes views.")
     camera_delay_s: float = Field(0.3, ge=0, le=10, description="The most that a stream's frames lag behind the scene.")
     modbus: str | None = Field(None, description="HOST:PORT on which to serve the PLC. Modbus has no password.")
     timeout_s: float = Field(60.0, gt=0, description="From the PLC's trigger to a time-out.")

@@ -16,22 +16,24 @@ from typing import BinaryIO
 
 import cv2
 
+from flawline.arrays import Array
 from flawline.batch.part import Job, error_record, inspect_job
+from flawline.core.context import Context, Threads
 from flawline.core.errors import InputError
-from flawline.core.record import Record
+from flawline.core.finding import Coverage, doubt
+from flawline.core.inspection import AnyInspection, Inspections
+from flawline.core.part import Part, PartForm
+from flawline.core.record import MAYBE_INCOMPLETE, VIEWS_MISSING, Record
 from flawline.core.verdict import Verdict
 from flawline.core.wording import printable
-from flawline.registry import INSPECTIONS
-from flawline.sources.parts import Part, expand, in_order
+from flawline.sources.parts import expand, in_order
 from flawline.station.settings import StationSettings
 from flawline.station.store.database import Store, Stored, Ticket
 from flawline.station.store.recipes import Recipes
-from flawline.vision.threads import Threads
 
 REST_S = 5.0  # of not being ready after a write has failed
 NAME_FIELDS = ("serial", "lot", "recipe")
 MARKER = "done"
-UNSURE = f"Nothing shows that all its files were there. Set --views, or write a file named '{MARKER}' last."
 
 
 class Busy(Exception):
@@ -53,10 +55,11 @@ def name_pattern(names: str) -> re.Pattern[str]:
 
 
 class Station:
-    def __init__(self, inspection: str, settings: StationSettings) -> None:
+    def __init__(self, inspection: AnyInspection, settings: StationSettings, inspections: Inspections) -> None:
+        """The data folder may also hold records of the other `inspections`."""
         self.inspection, self.settings, self.data = inspection, settings, settings.data.resolve()
-        self.store = Store(self.data)
-        self.recipes = Recipes(INSPECTIONS[inspection].recipe, self.data, settings.recipe)
+        self._inspections, self.store = inspections, Store(self.data, inspections)
+        self.recipes = Recipes(inspection.recipe, self.data, settings.recipe)
         self.listeners: list[Callable[[int, Stored, float], None]] = []
         """Each is told of every new part: its id, what was stored, and when it began to arrive."""
         self.faults: list[Callable[[], str | None]] = []
@@ -65,13 +68,18 @@ class Station:
         """Each says what the operator should know, if anything."""
         self.announced: Callable[[Ticket, float], Ticket] = lambda ticket, began_s: ticket
         """Adds what the PLC has said of a part."""
-        self.extras: dict[str, object] = {}
+        self.draw_preview: Callable[[], Array] | None = None
+        """Draws the frame that was last in hand."""
         self._names = name_pattern(settings.names) if settings.names else None
         cores = settings.jobs or cv2.getNumberOfCPUs()
-        # A connector takes one core. A sequence takes them all, so that its own answer comes soonest.
-        self._parts = ThreadPoolExecutor(cores if inspection == "connector" else 1)
-        self._threads = Threads() if inspection == "connector" else Threads(ThreadPoolExecutor(cores), jobs=cores)
+        # A picture takes one core. A sequence takes them all, so that its own answer comes soonest.
+        is_picture = inspection.form == PartForm.PICTURE
+        self._parts = ThreadPoolExecutor(cores if is_picture else 1)
+        self._threads = Threads() if is_picture else Threads(ThreadPoolExecutor(cores), jobs=cores)
         self._room, self._failure = threading.BoundedSemaphore(settings.max_queue), (-REST_S, "")
+
+    def inspection_of(self, stored: Stored) -> AnyInspection:
+        return self._inspections[stored.record.inspection]
 
     def fault(self) -> str | None:
         if (free_mb := shutil.disk_usage(self.data).free / 1e6) < self.settings.min_free_mb:
@@ -122,40 +130,51 @@ class Station:
                 shutil.copyfileobj(source, file)
         return paths
 
-    def inspect(self, inputs: list[Path], ticket: Ticket, began_s: float, doubt: str | None = None) -> int:
-        """`doubt` says why the views may be only some of the part's."""
+    def inspect(self, inputs: list[Path], ticket: Ticket, began_s: float) -> int:
         try:
             ticket = self.announced(ticket, began_s)
             frozen = self.recipes.get(ticket.recipe_name)
         except InputError as error:
             return self.refuse(inputs, ticket, began_s, str(error))
-        return self._parts.submit(self._run, inputs, ticket, frozen, began_s, doubt).result()
+        return self._parts.submit(self._run, inputs, ticket, frozen, began_s).result()
 
     def refuse(self, inputs: list[Path], ticket: Ticket, began_s: float, reason: str) -> int:
         """A part that cannot be inspected still leaves its record."""
-        job = Job(self.inspection, Part((inputs[0] if inputs else self.data,)), INSPECTIONS[self.inspection].recipe())
+        job = Job(self.inspection, Part((inputs[0] if inputs else self.data,)), self.inspection.recipe())
         return self._store(error_record(job, reason), ticket, inputs, None, began_s)
 
     def rerun(self, number: int, stored: Stored) -> int:
-        if stored.recipe is None or stored.record.inspection != self.inspection:
+        if stored.recipe is None or stored.record.inspection != self.inspection.name:
             raise InputError("This part never reached this station's inspection, so it cannot be run again.")
         ticket, inputs = stored.ticket._replace(rerun_of=stored.ticket.rerun_of or number), stored.inputs
-        doubt = UNSURE if UNSURE in stored.record.reasons else None  # the kept files are no more complete now
-        task = ([self.data / each for each in inputs], ticket, self.data / stored.recipe, time.monotonic(), doubt)
+        task = ([self.data / each for each in inputs], ticket, self.data / stored.recipe, time.monotonic())
         return self._parts.submit(self._run, *task).result()
 
-    def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path, began_s: float, doubt: str | None) -> int:
+    def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path, began_s: float) -> int:
         recipe, part = self.recipes.frozen(frozen), Part(tuple(in_order(expand(inputs))))
         own = inputs[0].parent.with_name(f"run-{uuid.uuid4().hex[:8]}")
-        record = inspect_job(Job(self.inspection, part, recipe, self.extras), own, self.data, self._threads)
-        count, views = len(getattr(record, "view_names", ())), self.settings.views or 0
-        if self.inspection == "casting" and count < views:
-            doubt = f"It has {count} views, and should have {views}."
-        elif getattr(record, "full_turn", False):
-            doubt = None
-        if doubt and record.verdict == Verdict.ACCEPT:
-            record = record.model_copy(update={"verdict": Verdict.REVIEW, "reasons": [doubt, *record.reasons]})
-        return self._store(record, ticket, list(part.paths), frozen, began_s)
+        context = Context(own, self._threads, self._set_preview)
+        record = inspect_job(Job(self.inspection, part, recipe), context, self.data)
+        return self._store(self._if_whole(record, ticket), ticket, list(part.paths), frozen, began_s)
+
+    def _set_preview(self, draw: Callable[[], Array]) -> None:
+        self.draw_preview = draw
+
+    def _if_whole(self, record: Record, ticket: Ticket) -> Record:
+        """With the doubt that only the station can have: that these were not all of the part's files."""
+        if record.verdict == Verdict.ERROR or not record.has_limits() or not record.coverage:
+            return record
+        count, needed = record.frame_count(), self.settings.views or 0
+        if self.inspection.form == PartForm.VIEWS and count < needed:
+            missing = doubt(VIEWS_MISSING, f"It has {count} views, and should have {needed}.")
+            record = record.model_copy(update={"coverage": Coverage.of(min(record.coverage.share, count / needed))})
+            return record.with_findings([missing.measured(count, needed, "views"), *record.findings])
+        if ticket.maybe_incomplete and not record.shows_whole_part():
+            message = (
+                f"Nothing shows that all its files were there. Set --views, or write a file named '{MARKER}' last."
+            )
+            return record.with_findings([doubt(MAYBE_INCOMPLETE, message), *record.findings])
+        return record
 
     def _store(self, record: Record, ticket: Ticket, inputs: list[Path], frozen: Path | None, began_s: float) -> int:
         for path in inputs:
@@ -163,15 +182,21 @@ class Station:
                 os.fsync(file.fileno())
         names, root = [path.relative_to(self.data).as_posix() for path in inputs], f"{self.data}{os.sep}"
         inside = f"{inputs[0].parent}{os.sep}" if inputs else root
+        findings = [
+            each.model_copy(update={"message": each.message.replace(inside, "").replace(root, "")})
+            for each in record.findings
+        ]
         told = {
             "part": ticket.part,
             "source": Path(record.source.removeprefix(root)).as_posix() if inputs else ticket.part,
             "location": None,
-            "reasons": [reason.replace(inside, "").replace(root, "") for reason in record.reasons],
             "identity": record.identity | {name: v for name in ("serial", "lot") if (v := getattr(ticket, name))},
         }
         stored = Stored(
-            record.model_copy(update=told), ticket, names, frozen.relative_to(self.data).as_posix() if frozen else None
+            record.with_findings(findings).model_copy(update=told),
+            ticket,
+            names,
+            frozen.relative_to(self.data).as_posix() if frozen else None,
         )
         number = self.store.add(stored)
         for listener in self.listeners if ticket.rerun_of is None else ():

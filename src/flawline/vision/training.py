@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 
 BATCH = 16
 

@@ -1,160 +1,107 @@
-"""`flawline.weld.inspect`: a whole recording or a live run, from its readings to its record."""
+"""`flawline.weld.inspect`. A frame goes one way: source → readings → summaries → findings → record."""
 
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any, Protocol
+from contextlib import ExitStack, closing
 
 import cv2
-import numpy as np
 
 from flawline.arrays import Array
+from flawline.core.context import Context
 from flawline.core.errors import InputError
+from flawline.core.inspection import Inspected
+from flawline.core.part import Part
 from flawline.core.recipe import Method, RecipeLike
-from flawline.core.verdict import Verdict
-from flawline.core.wording import printable
-from flawline.sources.frames import Source, part_or_arrays
-from flawline.sources.parts import Part
-from flawline.vision.threads import Threads, thread_pool
-from flawline.weld.grading.findings import MAX_IN_REASONS, judge, judge_grades
-from flawline.weld.grading.stretches import Grader
-from flawline.weld.inputs.live import Steering
-from flawline.weld.inputs.source import Feed, open_feed
+from flawline.sources.frames import Source, array_frames, file_frames, part_or_arrays, read_ahead
+from flawline.sources.parts import files_of, warnings_about
+from flawline.sources.tables.heights import is_table
+from flawline.vision.threads import thread_pool
+from flawline.weld.grading.findings import judge
+from flawline.weld.inputs.live import LiveSource
+from flawline.weld.inputs.recording import Recording
+from flawline.weld.inputs.scan import Scan
+from flawline.weld.inputs.source import WeldSource
 from flawline.weld.recipe import WeldRecipe
-from flawline.weld.record import Junction, Live, WeldRecord
+from flawline.weld.record import Live, WeldRecord
+from flawline.weld.report.writer import ReportWriter
 from flawline.weld.rig import Rig
-from flawline.weld.stripes.profile import STRIPES
-from flawline.weld.summaries.frame_log import Survey
-from flawline.weld.summaries.statistics import MAX_LISTED, Tally
+from flawline.weld.steering.loop import Steering, SteeringLoop
+from flawline.weld.summaries.summary import Summary, summarise
 from flawline.weld.tracker import RigLike, load_rig_and_recipe
 from flawline.weld.tracking.reading import Reading
 
 
-class WeldEvidence(Protocol):
-    """What a report is drawn from."""
-
-    folder: Path
-
-    def begin(self, rig: Rig | None, survey: Survey | None) -> None: ...
-
-    def add(self, reading: Reading, frame: Array) -> None: ...
-
-
-def _follow(
-    feed: Feed, tally: Tally, survey: Survey | None, show: Callable[[Reading, Array], object], threads: Threads
-) -> tuple[Array, str | None]:
-    """Gives the last frame, and why the source ended early, if it did."""
-    last, stopped = None, None
-    try:
-        for reading, last, pose in feed.readings:
-            reading.distance_mm = pose.distance_mm if pose else None
-            tally.add(reading)
-            if survey:
-                survey.add(reading, pose)
-            show(reading, last)
-            if reading.frame % 25 == 0:
-                threads.on_progress("Following the weld", reading.frame + 1, max(feed.expected, reading.frame + 2))
-    except InputError as error:
-        if last is None:
-            raise
-        stopped = printable(error)
-    if last is None:
-        raise InputError("The source holds no frames.")
-    threads.on_progress("Following the weld", feed.pipeline.frames, feed.pipeline.frames)
-    tally.junctions += filter(None, [feed.pipeline.open_junction()])
-    return last, stopped
+def _open_recorded(given: Part | Iterable[Array], rig: Rig | None, recipe: WeldRecipe, jobs: int) -> WeldSource:
+    if recipe.odometry_udp:
+        raise InputError("odometry_udp needs a live source. For a recording, give a table as odometry.")
+    if not isinstance(given, Part):
+        return Recording(array_frames(given, "frame"), [], rig, recipe)
+    if len(files := files_of(given)) == 1 and is_table(files[0]):
+        return Scan(files[0], recipe)
+    frames = file_frames(files, jobs=jobs)
+    return Recording(read_ahead(frames) if jobs > 1 else frames, files, rig, recipe)
 
 
-def _placed(junctions: list[Junction], distances: Array) -> dict[str, Any]:
-    middles = [float(distances[[each.first_frame, each.last_frame]].mean()) for each in junctions]
-    known = distances[np.isfinite(distances)]
-    return {
-        "junctions": [
-            each.model_copy(update={"distance_mm": round(at, 1) if np.isfinite(at) else None})
-            for each, at in zip(junctions, middles, strict=True)
-        ],
-        "length_mm": round(float(np.ptp(known)), 1) if len(known) else None,
-    }
-
-
-def _inspect(
+def _record(
     given: Part | Iterable[Array],
-    rig: Rig | None,
+    source: WeldSource,
+    summary: Summary,
     recipe: WeldRecipe,
-    threads: Threads,
-    evidence: WeldEvidence | None,
-    show: Callable[[Reading, Array], object],
-    steering: Steering | None,
+    stops: list[str],
+    started_s: float,
 ) -> WeldRecord:
-    started, tally, is_graded = time.perf_counter(), Tally(), bool(recipe.chosen_limits())
-    with ExitStack() as stack:
-        feed = open_feed(given, rig, recipe, threads.jobs, evidence.folder if evidence else None, steering, stack)
-        if is_graded and not feed.rig:
-            raise InputError("Limits are in mm, which needs a rig. Give --rig.")
-        survey = Survey(feed.rig, is_graded) if feed.rig and (is_graded or feed.has_travel) else None
-        if evidence:
-            evidence.begin(feed.rig, survey)
-        last, stopped = _follow(feed, tally, survey, show, threads)
-
-    followed, frames = tally.followed(), feed.pipeline.frames
-    followed.end_stretch()
-    verdict, reasons = judge(followed.name, followed.summary(), frames, last, stopped)
-    findings: dict[str, Any] = {"verdict": verdict, "reasons": reasons, "junctions": tally.junctions}
-    reasons += [
-        f"A {each.kind} junction was met in frames {each.first_frame}–{each.last_frame}."
-        for each in tally.junctions[:MAX_IN_REASONS]
-    ]
-    stripes = [each for each in tally.stripes if (each.name in feed.rig.laser.planes if feed.rig else each.seen)]
-    warnings = [f"The rig's {each.name} stripe was never seen." for each in stripes if followed.seen and not each.seen]
-    if max(len(followed.lost), len(tally.junctions)) >= MAX_LISTED:
-        warnings.append(f"Only the first {MAX_LISTED:,} lost stretches and junctions are listed.")
-    if survey:
-        distances, axis = survey.poses[:, 0], list[str](STRIPES).index(followed.name)
-        findings |= _placed(tally.junctions, distances)
-        if feed.has_travel and (unplaced := int(np.isnan(distances).sum())):
-            warnings.append(f"{unplaced:,} frames have no distance: they lack a time_s, or odometry for it.")
-        if findings["length_mm"] == 0 and frames > 1:
-            warnings.append("The odometry shows no travel. Is it stuck?")
-        if is_graded:
-            findings["imperfections"] = []
-        if is_graded and (verdict == Verdict.MEASURED or (stopped and followed.longest_run)):
-            grader = Grader(survey.sections(axis), distances, followed.name, recipe)
-            grades = grader.grade(survey.times, survey.measured(axis), tally.junctions)
-            findings |= judge_grades(grades, recipe, reasons, is_whole=not stopped)
-    if stream := feed.stream:
-        stops = steering.pilot.stops if steering else []
-        findings["live"] = Live(dropped_frames=stream.dropped, reconnections=stream.connections - 1, stops=stops)
+    judged, part, live = (
+        judge(summary, source.expected_frames, recipe),
+        given if isinstance(given, Part) else None,
+        None,
+    )
+    if isinstance(source, LiveSource):
+        live = Live(dropped_frames=source.stream.dropped, reconnections=source.stream.connections - 1, stops=stops)
     return WeldRecord(
-        **findings,
-        part=given.name if isinstance(given, Part) else "arrays",
-        source=given.shown if isinstance(given, Part) else "arrays",
-        warnings=warnings + (given.warnings() if isinstance(given, Part) else []),
-        frames=frames,
-        size_px=feed.pipeline.size,
-        followed_stripe=followed.name if followed.seen else None,
-        stripes={each.name: each.summary() for each in stripes},
-        lost=followed.lost,
-        rig=feed.rig.model_dump(mode="json", exclude_none=True) if feed.rig else None,
+        part=part.name if part else "arrays",
+        source=part.shown if part else "arrays",
+        findings=judged.findings,
+        coverage=judged.coverage,
+        imperfections=judged.imperfections,
+        borderline=judged.borderline,
+        not_graded=judged.not_graded,
+        best_level=judged.best_level,
+        warnings=summary.warnings(source.has_travel) + (warnings_about(part) if part else []),
+        frames=summary.frames,
+        size_px=summary.size_px,
+        followed_stripe=summary.followed_stripe if summary.followed.seen else None,
+        stripes=summary.stripes,
+        junctions=summary.junctions,
+        lost=summary.lost,
+        length_mm=summary.length_mm,
+        live=live,
+        rig=source.rig.model_dump(mode="json", exclude_none=True) if source.rig else None,
         recipe=recipe.model_dump(mode="json"),
-        input_sha256=feed.sha256(),
-        seconds=round(time.perf_counter() - started, 3),
+        input_sha256=source.sha256(),
+        seconds=round(time.perf_counter() - started_s, 3),
     )
 
 
-def inspect_part(
-    part: Part,
-    recipe: WeldRecipe,
-    threads: Threads,
-    evidence: WeldEvidence,
-    steering: Steering | None = None,
-    watch: Callable[[Reading, Array], object] = lambda reading, frame: None,
-) -> WeldRecord:
-    def show(reading: Reading, frame: Array) -> None:
-        evidence.add(reading, frame)
-        watch(reading, frame)
-
-    return _inspect(part, *load_rig_and_recipe(None, recipe), threads, evidence, show, steering)
+def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Steering | None) -> Inspected:
+    """The report's tables and video are written as the readings come."""
+    started_s, rig = time.perf_counter(), Rig.load(recipe.rig) if recipe.rig else None
+    if steering and not part.address:
+        raise InputError("Steering needs a live source. A recording never steers a robot.")
+    if steering and recipe.speed_mm_s:
+        raise InputError("A steered robot stops and turns, so speed_mm_s cannot place its readings. Set odometry_udp.")
+    loop = SteeringLoop(steering) if steering else None
+    with ExitStack() as stack:
+        source = (
+            LiveSource(part.address, rig, recipe, context.folder, stack, loop.no_frame if loop else None)
+            if part.address
+            else _open_recorded(part, rig, recipe, context.threads.jobs)
+        )
+        report = stack.enter_context(closing(ReportWriter(source, recipe, context)))
+        if loop:
+            stack.callback(loop.shut_down)  # the robot is stopped before anything else is closed
+        summary = summarise(source, recipe, [loop.add, report.add] if loop else [report.add])
+    record = _record(part, source, summary, recipe, steering.pilot.stops if steering else [], started_s)
+    return Inspected(record, source.images, lambda: report.finish(record, summary))
 
 
 def inspect(
@@ -182,10 +129,13 @@ def inspect(
     Raises:
         InputError: No frame can be read, or a setting is wrong.
     """
-    chosen = load_rig_and_recipe(rig, recipe, method=method, **settings)
-
-    def show(reading: Reading, frame: Array) -> None:
-        on_reading(reading)
-
-    with thread_pool(cv2.getNumThreads() if jobs is None else jobs) as threads:
-        return _inspect(part_or_arrays(source), *chosen, threads, None, show, None)
+    own_rig, chosen = load_rig_and_recipe(rig, recipe, method=method, **settings)
+    started_s, given = time.perf_counter(), part_or_arrays(source)
+    with thread_pool(cv2.getNumThreads() if jobs is None else jobs) as threads, ExitStack() as stack:
+        opened = (
+            LiveSource(given.address, own_rig, chosen, None, stack)
+            if isinstance(given, Part) and given.address
+            else _open_recorded(given, own_rig, chosen, threads.jobs)
+        )
+        summary = summarise(opened, chosen, [lambda reading, capture: on_reading(reading)])
+    return _record(given, opened, summary, chosen, [], started_s)

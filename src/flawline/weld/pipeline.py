@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,6 +14,7 @@ from flawline.sources.files.images import demosaic
 from flawline.weld.candidates.candidate import CANDIDATE, A, B, Prior
 from flawline.weld.candidates.toes import find_candidates
 from flawline.weld.candidates.triangulation import measure, optics_of, span, weigh_sizes
+from flawline.weld.inputs.source import Capture
 from flawline.weld.paper.stripes import EdgePairFinder
 from flawline.weld.paper.windows import sliding_windows
 from flawline.weld.recipe import WeldRecipe
@@ -61,7 +62,7 @@ class Pipeline:
         self._finder = self._new_finder()
         self._histories = [temporal.new_history(self._lag) for _ in STRIPES]
         self._priors: list[Prior] = [Prior()] * 2
-        self._waiting: deque[tuple[float | None, list[Profile | None]]] = deque()
+        self._waiting: deque[tuple[Capture, list[Profile | None]]] = deque()
         self._junctions = JunctionDetector()
         self._time_s: float | None = None
         self.size = rig.camera.size_px if rig else None
@@ -71,19 +72,34 @@ class Pipeline:
         has = (self._optics[0] is not None, self._optics[1] is not None) if self._rig else None
         return self._stages.finder(self._recipe.colour or (self._rig.laser.colour if self._rig else None), has)
 
-    def push(
-        self, frame: Array, time_s: float | None, shift_px: tuple[float, float] = (0.0, 0.0), name: str = "The frame"
-    ) -> Reading | None:
-        """`frame` is (height, width, channels) and contiguous."""
-        self._check_size(name, frame.shape[1], frame.shape[0])
-        frame = demosaic(name, frame, self._recipe.bayer)
-        return self.push_profiles(
-            (self._finder if self._temporal else self._new_finder()).find(frame), time_s, shift_px
-        )
+    def readings(self, captures: Iterable[Capture]) -> Iterator[tuple[Reading, Capture]]:
+        """In order. If a frame cannot be read, the readings of all before it come before the InputError."""
+        failure = None
+        try:
+            for capture in captures:
+                if decided := self.push(capture):
+                    yield decided
+        except InputError as error:
+            failure = error
+        while self._waiting:
+            yield self._decide()
+        if failure:
+            raise failure
 
-    def push_profiles(
-        self, profiles: list[Profile | None], time_s: float | None, shift_px: tuple[float, float] = (0.0, 0.0)
-    ) -> Reading | None:
+    def push(self, capture: Capture, shift_px: tuple[float, float] = (0.0, 0.0)) -> tuple[Reading, Capture] | None:
+        """Gives the reading of the frame `lag` before this one, with that frame."""
+        self._check_size(capture.name, capture.image.shape[1], capture.image.shape[0])
+        profiles = capture.profiles or self._find_stripes(capture)
+        self._advance(profiles, capture.time_s, shift_px)
+        self._waiting.append((capture, profiles))
+        return self._decide() if len(self._waiting) > self._lag else None
+
+    def _find_stripes(self, capture: Capture) -> list[Profile | None]:
+        finder = self._finder if self._temporal else self._new_finder()
+        return finder.find(demosaic(capture.name, capture.image, self._recipe.bayer))
+
+    def _advance(self, profiles: list[Profile | None], time_s: float | None, shift_px: tuple[float, float]) -> None:
+        """Each stripe's candidates go into its temporal model."""
         recipe = self._recipe
         known = time_s is not None and self._time_s is not None and time_s > self._time_s
         dt_s = time_s - self._time_s if known else temporal.NOMINAL_S  # type: ignore[operator]
@@ -108,12 +124,6 @@ class Pipeline:
             if self._temporal:
                 self._priors[axis] = prior
         self.frames, self._time_s = self.frames + 1, time_s
-        self._waiting.append((time_s, profiles))
-        return self._decide() if len(self._waiting) > self._lag else None
-
-    def flush(self) -> list[Reading]:
-        """The readings that were waiting for later frames."""
-        return [self._decide() for _ in range(len(self._waiting))]
 
     def open_junction(self) -> Junction | None:
         """One that the footage ends in."""
@@ -135,14 +145,15 @@ class Pipeline:
                 weigh_sizes(candidates, profile.width_px, optics is not None, *self._widths)
         return candidates
 
-    def _decide(self) -> Reading:
+    def _decide(self) -> tuple[Reading, Capture]:
         frame = self.frames - len(self._waiting)
-        time_s, profiles = self._waiting.popleft()
-        reading = Reading(frame, time_s, self._weld(0, frame), self._weld(1, frame), profiles)
+        capture, profiles = self._waiting.popleft()
+        reading = Reading(frame, capture.time_s, self._weld(0, frame), self._weld(1, frame), profiles)
         if self._temporal:
             reading.junction = self._junctions.update(reading)
             reading.in_junction = self._junctions.is_open
-        return reading
+        reading.distance_mm = capture.pose.distance_mm if capture.pose else None
+        return reading, capture
 
     def _weld(self, axis: int, frame: int) -> Weld:
         newest, wanted = (self.frames - 1, frame) if self._temporal else (0, 0)

@@ -1,10 +1,16 @@
 """The result of a weld inspection, as it is stored."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from flawline.core.finding import Frozen
-from flawline.core.record import Record
+from pydantic import JsonValue
+
+from flawline.core.finding import Code, Frozen
+from flawline.core.record import Record, Table
+from flawline.core.verdict import Verdict
+from flawline.core.wording import counted, numbered, quantity
 from flawline.weld.grading.limits import Kind, Level
+
+MAX_JUNCTIONS_IN_REASONS = 12
 
 
 class Junction(Frozen):
@@ -38,6 +44,12 @@ class Span(Frozen):
     from_mm: float | None
     to_mm: float | None
 
+    def where(self) -> str:
+        frames = numbered("frame", range(self.first_frame, self.last_frame + 1))
+        if self.from_mm is None or self.to_mm is None:
+            return frames
+        return f"{frames} ({' to '.join(f'{mm:g}' for mm in dict.fromkeys((self.from_mm, self.to_mm)))} mm)"
+
 
 class Imperfection(Span):
     """`value` is the worst in the stretch, and `limit` is the one that holds there."""
@@ -46,6 +58,9 @@ class Imperfection(Span):
     value: float
     limit: float
     unit: Literal["mm", "deg"]
+
+    def particulars(self) -> str:
+        return f"{self.kind.replace('_', ' ').capitalize()} of {quantity(self.value, self.unit)} in {self.where()}"
 
 
 class Ungraded(Span):
@@ -74,6 +89,16 @@ class StripeSummary(Frozen):
     longest_run: int
     sizes: dict[str, Spread]
 
+    def describe_sizes(self) -> str:
+        if "width_mm" not in self.sizes:
+            return f"It is {self.sizes['width_px'].mean:.1f} px wide on average. With a rig, sizes are in mm."
+        width, height, depth = (self.sizes[name] for name in ("width_mm", "height_mm", "depth_mm"))
+        size, word = (height, "high") if height.mean >= depth.mean else (depth, "deep")
+        return (
+            f"It is {width.mean:.1f} mm wide ({width.least:.1f} to {width.most:.1f}) "
+            f"and {size.mean:.2f} mm {word} ({size.least:.2f} to {size.most:.2f})."
+        )
+
 
 class WeldRecord(Record):
     inspection: Literal["weld"] = "weld"
@@ -90,7 +115,7 @@ class WeldRecord(Record):
     best_level: Level | None = None
     length_mm: float | None = None
     live: Live | None = None
-    rig: dict[str, Any] | None = None
+    rig: dict[str, JsonValue] | None = None
 
     COLUMNS = (
         "frames",
@@ -101,6 +126,63 @@ class WeldRecord(Record):
         "imperfections",
         "best_level",
     )
+    CODES = {
+        **Record.CODES,
+        "excess_metal": Code("{count} stretches of excess metal{measure}."),
+        "undercut": Code("{count} stretches of undercut{measure}."),
+        "misalignment": Code("{count} stretches of misalignment{measure}."),
+        "toe_angle": Code("{count} stretches with a toe angle{measure}.", is_minimum=True),
+        "underfill": Code("{count} stretches of underfill{measure}."),
+        "junction": Code("{count} junctions were not graded, at {frames}."),
+        "weld_lost": Code("{count} stretches were not graded, at {frames}: no weld was measured."),
+        "profile_hidden": Code("{count} stretches were not graded, at {frames}: some of the bead or plate was hidden."),
+        "frames_dropped": Code(
+            "{count} stretches were not graded, at {frames}: frames were dropped, or too far apart."
+        ),
+        "rig_too_coarse": Code(),
+        "other_joint": Code(),
+        "nothing_graded": Code(),
+        "no_stripe": Code(),
+        "no_weld": Code(),
+        "cut_short": Code(),
+    }
+
+    def has_limits(self) -> bool:
+        return self.imperfections is not None
+
+    def overview(self) -> list[str]:
+        sentences, frames = [], counted(self.frames, "frame")
+        if self.verdict == Verdict.ACCEPT:
+            limits = "the recipe's limits" if self.recipe["limits"] else f"level {self.recipe['level']}"
+            sentences.append(f"It meets {limits} in all {frames}.")
+        codes = {each.code for each in self.findings}
+        if self.best_level:
+            graded = "the graded part" if self.not_graded or "cut_short" in codes else "it"
+            sentences.append(f"The best level that {graded} meets is {self.best_level}.")
+        if self.followed_stripe and "no_weld" not in codes:
+            stripe = self.stripes[self.followed_stripe]
+            measured = (
+                f"A weld was measured under the {self.followed_stripe} stripe in {stripe.measured:,} of {frames}."
+            )
+            sentences += [measured, stripe.describe_sizes()]
+        met = self.junctions[:MAX_JUNCTIONS_IN_REASONS]
+        return sentences + [
+            f"A {each.kind} junction was met in frames {each.first_frame}–{each.last_frame}." for each in met
+        ]
+
+    def frame_count(self) -> int:
+        return self.frames
+
+    def lead_picture(self) -> str | None:
+        return super().lead_picture() or self.files.get("still")
+
+    def tables(self) -> dict[str, Table]:
+        listed = self.imperfections if self.format == 1 else None  # from format 2 on they are findings
+        rows: Table = {
+            f"Imperfection {number}": f"{each.particulars()}; the limit is {quantity(each.limit, each.unit)}"
+            for number, each in enumerate(listed or [], 1)
+        }
+        return {"Imperfections": rows, "Technique": self.model_dump(mode="json", include={"size_px", "rig"})}
 
     def defect_kinds(self) -> list[str]:
         return sorted({each.kind for each in self.imperfections or []})

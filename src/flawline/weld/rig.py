@@ -1,6 +1,5 @@
 """A calibrated camera and its laser planes, and the file that holds them."""
 
-import json
 import math
 import os
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from flawline.core.errors import InputError
-from flawline.core.settings import Settings, read_toml
+from flawline.core.settings import Settings, read_toml, toml_text
 
 if TYPE_CHECKING:
     from flawline.arrays import Array
@@ -128,8 +127,4 @@ class Rig(Settings):
         return int(max(self.laser.planes, key=facing) == "vertical")
 
     def save(self, path: Path) -> None:
-        tables = self.model_dump(exclude_none=True)
-        planes, lines = tables["laser"].pop("planes"), [f"format = {tables.pop('format')}"]
-        for name, table in (tables | {"laser.planes": planes}).items():
-            lines += ["", f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
-        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        path.write_text(toml_text(self.model_dump(mode="json", exclude_none=True)), encoding="utf-8")

@@ -7,6 +7,7 @@ from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.files.images import checked
+from flawline.weld.inputs.source import Capture
 from flawline.weld.pipeline import Pipeline
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.rig import Rig
@@ -56,6 +57,6 @@ class Tracker:
         if not math.isfinite(shift_x + shift_y + (time_s or 0.0)):
             raise InputError("time_s and shift_px must be finite.")
         time_s = None if time_s is None else float(time_s)
-        reading = self._pipeline.push(checked("The frame", frame), time_s, (shift_x, shift_y))
-        assert reading is not None  # there is no lag
-        return reading
+        decided = self._pipeline.push(Capture(checked("The frame", frame), "The frame", time_s), (shift_x, shift_y))
+        assert decided  # there is no lag
+        return decided[0]

@@ -10,7 +10,7 @@ from flawline.arrays import Array
 from flawline.casting.motion.step import Motion, Step, apply_homography, close_turn
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.quality.noise import blur, noise_level
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 
 GOOD_MATCH = 0.85  # correlation of two aligned views above which no other start is tried
 MIN_MATCH = 0.5  # below this the motion is unknown

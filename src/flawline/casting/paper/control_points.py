@@ -8,7 +8,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.casting.motion.step import Motion, Step, close_turn, sample
 from flawline.casting.quality.exposure import Exposure
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 
 KEPT_ENERGY = 0.98
 # Lengths are shares of a view's longer side.

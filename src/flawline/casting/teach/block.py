@@ -15,8 +15,8 @@ from flawline.casting.pipeline import METHODS, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.tracking.track import Node
+from flawline.core.context import Threads
 from flawline.core.errors import InputError
-from flawline.vision.threads import Threads
 
 PLUS, TAKE_AWAY = 3, 2
 MIN_EXAMPLES = 10  # of each class

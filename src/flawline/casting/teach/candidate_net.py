@@ -14,7 +14,7 @@ from flawline.casting.candidates.channels import CHANNELS, net_input
 from flawline.casting.quality.noise import noise_level
 from flawline.casting.record import KINDS
 from flawline.casting.simulate.scenes import SIZE, Void, random_scene
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
 STEPS = 20_000

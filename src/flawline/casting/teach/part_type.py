@@ -18,11 +18,12 @@ from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.simulate.injected import inject_voids
 from flawline.casting.simulate.turntable import FIELD_MM
+from flawline.core.context import Threads
 from flawline.core.errors import InputError
+from flawline.core.part import Part
 from flawline.core.wording import counted
-from flawline.sources.parts import Part, find_parts
+from flawline.sources.parts import find_parts
 from flawline.sources.views import read_views
-from flawline.vision.threads import Threads
 
 MAX_EXAMPLES, MAX_TRIED = 12, 3
 SIZES = (1 / 192, 1 / 128, 1 / 96, 1 / 64, 1 / 48, 1 / 32)  # of a view's longer side

@@ -9,7 +9,7 @@ from flawline.arrays import Array
 from flawline.casting.labels import Box, read_boxes
 from flawline.casting.simulate.turntable import simulate
 from flawline.core.errors import InputError
-from flawline.sources.parts import find_parts
+from flawline.sources.parts import find_parts, truth_file
 from flawline.sources.views import read_views
 from flawline.vision.random_fields import log_uniform
 
@@ -17,7 +17,7 @@ from flawline.vision.random_fields import log_uniform
 def labelled_sequences(folders: Sequence[Path]) -> Iterator[tuple[list[Array], list[Box]]]:
     for part in find_parts(folders):
         views = read_views(part).images
-        if (path := part.truth_file()) is None:
+        if (path := truth_file(part)) is None:
             raise InputError(f"{part.source} has no labels in a truth.csv. For a sound part, give the header alone.")
         boxes = read_boxes(path)
         height, width = views[0].shape

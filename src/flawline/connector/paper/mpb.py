@@ -1,6 +1,7 @@
 """mPb (Arbeláez, Maire, Fowlkes and Malik, 2011): χ² between half discs, of brightness, colour and textons."""
 
 import math
+import warnings
 from functools import cache
 
 import cv2
@@ -43,17 +44,13 @@ def _filter_bank() -> list[Array]:
 
 def textons(grey: Array) -> Array:
     """Each pixel's nearest of 64 kinds of texture, by k-means on a seeded sample of the picture's own."""
-    responses = np.stack([cv2.filter2D(grey, -1, each).ravel() for each in _filter_bank()], axis=1)
+    from scipy.cluster.vq import kmeans2, vq  # slow to import, and only the paper's method needs it
+
+    responses: Array = np.stack([cv2.filter2D(grey, -1, each).ravel() for each in _filter_bank()], axis=1)
     sample = responses[np.random.default_rng(0).integers(len(responses), size=6000)]
-
-    def nearest(points: Array, centres: Array) -> Array:
-        return np.asarray((points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1))
-
-    centres = sample[:TEXTONS].copy()
-    for _ in range(15):
-        members = np.eye(TEXTONS, dtype=np.float32)[nearest(sample, centres)]
-        centres = (members.T @ sample + 1e-3 * centres) / (members.sum(axis=0)[:, None] + np.float32(1e-3))
-    return nearest(responses, centres).reshape(grey.shape)
+    with warnings.catch_warnings(action="ignore"):  # a plain picture leaves some clusters empty
+        centres, _ = kmeans2(sample, sample[:TEXTONS], iter=15, minit="matrix")
+    return np.asarray(vq(responses, centres)[0].reshape(grey.shape))
 
 
 @kernel

@@ -12,12 +12,12 @@ from flawline.connector.paper.contours import RING_PX
 from flawline.connector.recipe import ConnectorRecipe, Range
 from flawline.connector.record import ConnectorRecord
 from flawline.connector.tracing.curves import curvature, even_steps, smooth
+from flawline.core.context import Threads
 from flawline.core.errors import InputError
 from flawline.core.finding import NOT_INSPECTED, Coverage, doubt
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted
 from flawline.sources.parts import each_image
-from flawline.vision.threads import Threads
 
 MIN_EXAMPLES, MAX_EXAMPLES = 3, 500
 # A few pictures understate the spread, so each measure has a least one.

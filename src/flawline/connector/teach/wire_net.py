@@ -12,7 +12,7 @@ from torch.utils.data import Dataset
 from flawline.arrays import Array
 from flawline.connector.simulate.socket import View, make_socket, render
 from flawline.connector.tracing.channels import CHANNELS, RING_PX, SIDE, Maps, net_input
-from flawline.vision.threads import Threads
+from flawline.core.context import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
 OUTPUTS, STEPS = len(Maps._fields), 8000

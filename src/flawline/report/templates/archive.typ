@@ -12,6 +12,10 @@
     heading(text(fill: tone, upper(part.verdict)) + h(1em) + part.part)
     list(..part.reasons, ..part.warnings.map(warning => "Note: " + warning))
   })
+  // Pictures keep their own size, and as many stand side by side as fit.
+  par(part.pictures.map(picture => box(width: calc.min(picture.width * 0.39pt, 174mm), inset: (y: 4pt), {
+    stack(spacing: 4pt, image(picture.path, width: 100%), text(size: 8pt, picture.caption))
+  })).join(" ", default: []))
   for (title, rows) in part.tables {
     heading(level: 2, outlined: false, title)
     if title == "Recipe" {
@@ -20,15 +24,6 @@
       table(columns: (9em, 1fr), ..rows.map(((key, value)) => (key.replace("_", " "), value)).flatten())
     }
   }
-  let is-square = part.pictures.any(picture => picture.caption == "Overlay")
-  grid(
-    columns: if is-square { (1fr, 1fr) } else { 1fr },
-    gutter: 8pt,
-    ..part.pictures.map(picture => block(breakable: false, {
-      image(picture.path, width: if picture.path.contains("/flaw-") { auto } else if is-square { 85% } else { 75% })
-      text(size: 8pt, picture.caption)
-    })),
-  )
   block(breakable: false, {
     heading(level: 2, outlined: false, "Inspector's decision on " + part.part)
     par("Flawline gave " + upper(part.verdict) + ". " + part.reasons.first())

@@ -7,9 +7,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import cv2
 import numpy as np
@@ -18,6 +16,7 @@ from PIL import Image
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import Bayer
+from flawline.sources import files
 from flawline.sources.files.technique import Technique
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -46,13 +45,9 @@ def is_image(path: Path) -> bool:
     return (path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir()) or is_dicom(path)
 
 
-def _dicom() -> ModuleType:
-    return import_module("flawline.sources.files.dicom")  # pydicom is slow to import
-
-
 def technique_of(paths: Sequence[Path]) -> Technique:
     """Of one part's files, which must agree."""
-    found: list[Technique] = [_dicom().technique(path) for path in paths if is_dicom(path)]
+    found = [files.dicom.technique(path) for path in paths if is_dicom(path)]
     if len(names := sorted({each.identity.get("component_id", "") for each in found})) > 1:
         raise InputError(
             f"{paths[0].parent} holds pictures of components {names[0]!r} and {names[1]!r}. Give each a folder."
@@ -65,7 +60,7 @@ def technique_of(paths: Sequence[Path]) -> Technique:
 
 def in_series_order(paths: list[Path]) -> list[Path]:
     """DICOM files by their instance numbers, if all have them. Their names often mean nothing."""
-    if not all(map(is_dicom, paths)) or None in (places := [_dicom().place(path) for path in paths]):
+    if not all(map(is_dicom, paths)) or len(places := list(filter(None, map(files.dicom.place, paths)))) < len(paths):
         return paths
     return [path for _, path in sorted(zip(places, paths, strict=True), key=lambda pair: pair[0])]
 
@@ -95,8 +90,7 @@ def _tiff_header(path: Path) -> tuple[int, int, int]:
 def header(path: Path) -> tuple[int, int, int]:
     """Width, height and pages, without decoding. OpenCV alone would take half a TIFF for a shorter whole one."""
     if is_dicom(path):
-        sizes: tuple[int, int, int] = _dicom().header(path)
-        return sizes
+        return files.dicom.header(path)
     try:
         if path.suffix.lower() in TIFF_SUFFIXES:
             return _tiff_header(path)
@@ -124,7 +118,7 @@ def read_pages(path: Path) -> list[Array]:
     width, height, count = header(path)
     check_size(path, width, height, count)
     if is_dicom(path):
-        return list(_dicom().read_pages(path))
+        return files.dicom.read_pages(path)
     data = np.fromfile(path, np.uint8)
     pages = list(cv2.imdecodemulti(data, FLAGS)[1]) if count > 1 else [cv2.imdecode(data, FLAGS)]
     whole = [page for page in pages if page is not None]

@@ -12,6 +12,7 @@ import cv2
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
+from flawline.core.part import PartForm
 from flawline.sources.live.address import is_live
 from flawline.sources.live.genicam import PREFIX, SILENCE_S, GenicamCamera
 from flawline.sources.live.stream import Shot, Stream
@@ -46,8 +47,8 @@ def _film(shots: Iterator[Shot], seconds: float, path: Path) -> Path:
 
 class Camera:
     def __init__(self, station: Station, address: str, stack: ExitStack) -> None:
-        if station.inspection == "casting" and not station.settings.views:
-            raise InputError("A casting from a camera needs --views.")
+        if station.inspection.form == PartForm.VIEWS and not station.settings.views:
+            raise InputError(f"A {station.inspection.name} from a camera needs --views.")
         self._station, self._in_use = station, threading.Lock()
         self._source: Stream | GenicamCamera
         self._last: Shot | None = None
@@ -83,10 +84,10 @@ class Camera:
         return self._last
 
     def _capture(self, shots: Iterator[Shot], folder: Path) -> list[Path]:
-        settings = self._station.settings
-        if self._station.inspection == "weld":
+        settings, form = self._station.settings, self._station.inspection.form
+        if form == PartForm.RECORDING:
             return [_film(shots, settings.capture_s, folder / "camera.mkv")]
-        count, paths, first_s = settings.views or 1 if self._station.inspection == "casting" else 1, list[Path](), 0.0
+        count, paths, first_s = settings.views or 1 if form == PartForm.VIEWS else 1, list[Path](), 0.0
         while len(paths) < count:
             image, taken_s, *_ = next(shots)
             first_s = first_s or taken_s

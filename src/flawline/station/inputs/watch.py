@@ -9,15 +9,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from flawline.casting.comparison.examples import load_examples
 from flawline.core.errors import InputError
+from flawline.core.part import GENERIC_FOLDERS, Part, PartForm
 from flawline.core.wording import printable
 from flawline.sources.files.hashes import hash_files
 from flawline.sources.files.images import is_image
 from flawline.sources.frames import file_frames
-from flawline.sources.parts import GENERIC_FOLDERS, NOTES, Part, each_image, is_video, listing
+from flawline.sources.parts import NOTES, each_image, files_of, is_video, listing
 from flawline.sources.tables.heights import is_table
-from flawline.station.station import MARKER, UNSURE, Busy, NotReady, Station, plain_name
+from flawline.station.station import MARKER, Busy, NotReady, Station, plain_name
 from flawline.station.store.database import Ticket
 
 UNSURE_SETTLES, BROKEN_SETTLES = 5, 30  # how much longer a part is given that may be unfinished, or plainly is
@@ -47,13 +47,13 @@ class Watcher:
             closing.wait(min(0.2 + 4 * (time.thread_time() - started), 5))
 
     def _parts(self) -> list[Part]:
-        if self._station.inspection == "connector":
+        if self._station.inspection.form == PartForm.PICTURE:
             return [part for part in each_image([self._folder]) if part.source != self._folder]
-        parts = []
+        parts, takes_tables = [], self._station.inspection.form == PartForm.RECORDING
         for path in listing(self._folder):
             if path.is_dir():
                 parts.append(Part((next((path / name for name in GENERIC_FOLDERS if (path / name).is_dir()), path),)))
-            elif is_image(path) or is_video(path) or (self._station.inspection == "weld" and is_table(path)):
+            elif is_image(path) or is_video(path) or (takes_tables and is_table(path)):
                 parts.append(Part((path,)))
         return parts
 
@@ -75,7 +75,7 @@ class Watcher:
         self._looked_s = started_s
 
     def _consider(self, part: Part) -> None:
-        files, now_s = part.files(), time.monotonic()
+        files, now_s = files_of(part), time.monotonic()
         stamps = [
             (str(path.relative_to(self._folder)), (stat := path.stat()).st_size, stat.st_mtime_ns) for path in files
         ]
@@ -106,7 +106,10 @@ class Watcher:
             del self._waiting[part.source]
             return
         with self._station.admitted():
-            folder, ticket = self._station.new_folder(), ticket._replace(signature=contents)
+            folder, ticket = (
+                self._station.new_folder(),
+                ticket._replace(signature=contents, maybe_incomplete=is_whole is None),
+            )
             try:
                 inputs = [Path(shutil.copyfile(path, folder / plain_name(path.name))) for path in files]
             except (FileNotFoundError, PermissionError):
@@ -117,7 +120,7 @@ class Watcher:
             if failure:
                 self._station.refuse(inputs, ticket, began_s, failure)
             else:
-                self._station.inspect(inputs, ticket, began_s, UNSURE if is_whole is None else None)
+                self._station.inspect(inputs, ticket, began_s)
         self._station.store.is_watched_as(signature, contents)
         del self._waiting[part.source]
 
@@ -130,8 +133,7 @@ class Watcher:
         views = self._station.settings.views
         with suppress(InputError):
             recipe = self._station.recipes.frozen(self._station.recipes.get(ticket.recipe_name))
-            if not views and (taught := getattr(recipe, "taught", None)):
-                views = min(len(each.thumbnails) for each in load_examples(taught))
+            views = views or self._station.inspection.expected_views(recipe)
         return len(files) >= views if views else None
 
 

@@ -11,8 +11,13 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from flawline.core.errors import InputError
 from flawline.station.station import Station
+from flawline.station.store.database import PartRow
 
 ACK_S = 2.0
+
+
+def _message(row: PartRow) -> str:
+    return json.dumps(row.model_dump(exclude={"decision"}) | {"defects": row.defects.split()})
 
 
 class Publisher:
@@ -20,7 +25,7 @@ class Publisher:
         self._store, self._news, self._client = station.store, threading.Event(), Client(CallbackAPIVersion.VERSION2)
         try:
             url = urlsplit(address)
-            self._topic = unquote(url.path.strip("/")) or f"flawline/{station.inspection}"
+            self._topic = unquote(url.path.strip("/")) or f"flawline/{station.inspection.name}"
             if url.scheme not in ("mqtt", "mqtts") or not url.hostname or set(self._topic) & set("+#"):
                 raise ValueError
             self._client.connect_async(
@@ -51,13 +56,11 @@ class Publisher:
 
     def _send_some(self) -> bool:
         rows = self._store.unpublished(self._topic)
-        sent = [
-            self._client.publish(self._topic, json.dumps(row | {"defects": row["defects"].split()}), 1) for row in rows
-        ]
+        sent = [self._client.publish(self._topic, _message(row), 1) for row in rows]
         for message in sent:
             message.wait_for_publish(ACK_S)
             if not message.is_published():
                 return False
         if rows:
-            self._store.mark_published(self._topic, rows[-1]["id"])
+            self._store.mark_published(self._topic, rows[-1].id)
         return bool(rows)

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from flawline.core.errors import InputError
+from flawline.core.inspection import Inspections
 from flawline.core.record import Record
 from flawline.core.verdict import Verdict
 from flawline.outputs.folder import parse_record
@@ -36,7 +37,13 @@ MIGRATIONS = [
     CREATE INDEX decisions_by_part ON decisions (id);
     CREATE TABLE watched (signature TEXT PRIMARY KEY, tries INTEGER NOT NULL, id INTEGER REFERENCES parts);
     CREATE TABLE published (topic TEXT PRIMARY KEY, id INTEGER NOT NULL);
+    """,
+    # Schema 1 kept this fact only as a sentence among a record's reasons.
     """
+    ALTER TABLE records ADD COLUMN maybe_incomplete INTEGER NOT NULL DEFAULT 0;
+    UPDATE records SET maybe_incomplete = 1
+    WHERE json_extract(record, '$.reasons[0]') LIKE 'Nothing shows that all its files were there.%'
+    """,
 ]
 LISTED = "id, at, inspection, part, serial, lot, recipe_name, verdict, reason, defects, rerun_of"
 DECISION = "(SELECT verdict FROM decisions d WHERE d.id = parts.id ORDER BY rowid DESC LIMIT 1)"
@@ -52,6 +59,8 @@ class Ticket(NamedTuple):
     rerun_of: int | None = None
     signature: str | None = None
     """Of a watched part."""
+    maybe_incomplete: bool = False
+    """It was taken from a watched folder with no sign that all its files were there."""
 
 
 class Stored(NamedTuple):
@@ -60,6 +69,49 @@ class Stored(NamedTuple):
     inputs: list[str]
     recipe: str | None
     """These two are paths under the data folder."""
+
+
+class PartRow(BaseModel):
+    """A part, as a list shows it."""
+
+    id: int
+    at: str
+    inspection: str
+    part: str
+    serial: str | None
+    lot: str | None
+    recipe_name: str
+    verdict: Verdict
+    reason: str
+    defects: str
+    """Their kinds, with spaces between."""
+    rerun_of: int | None
+    decision: str | None = None
+
+
+class Label(NamedTuple):
+    """A part's last decision."""
+
+    part: str
+    source: str
+    verdict: str
+    operator: str
+    reason: str
+    at: str
+    serial: str | None
+    lot: str | None
+
+
+class Measured(NamedTuple):
+    verdict: str
+    measures: dict[str, float]
+
+
+class Tally(NamedTuple):
+    verdicts: Counter[str]
+    defects: Counter[str]
+    last: list[Measured]
+    """In order."""
 
 
 class Decision(BaseModel, str_strip_whitespace=True):
@@ -93,8 +145,8 @@ class Search(BaseModel):
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self._path, self._threads = folder / DATABASE, threading.local()
+    def __init__(self, folder: Path, inspections: Inspections) -> None:
+        self._path, self._inspections, self._threads = folder / DATABASE, inspections, threading.local()
         try:
             self._db.execute("PRAGMA journal_mode = WAL")
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -114,8 +166,11 @@ class Store:
         db: sqlite3.Connection = self._threads.db
         return db
 
-    def _rows(self, query: str, *values: object) -> list[dict[str, Any]]:
-        return [dict(row) for row in self._db.execute(query, values)]
+    def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        return self._db.execute(query, values).fetchall()
+
+    def _parts(self, query: str, *values: object) -> list[PartRow]:
+        return [PartRow(**row) for row in self._rows(query, *values)]
 
     def add(self, stored: Stored) -> int:
         record, ticket = stored.record, stored.ticket
@@ -135,15 +190,30 @@ class Store:
         with self._db as db:
             insert = f"INSERT INTO parts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
             number = db.execute(insert, list(row.values())).lastrowid or 0
-            whole = (number, record.model_dump_json(), json.dumps(stored.inputs), stored.recipe)
-            db.execute("INSERT INTO records VALUES (?, ?, ?, ?)", whole)
+            whole = (
+                number,
+                record.model_dump_json(),
+                json.dumps(stored.inputs),
+                stored.recipe,
+                ticket.maybe_incomplete,
+            )
+            db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", whole)
             db.execute("UPDATE watched SET id = ? WHERE signature = ?", (number, ticket.signature))
         return number
 
     def get(self, number: int) -> Stored | None:
         for row in self._rows("SELECT * FROM parts JOIN records USING (id) WHERE id = ?", number):
-            ticket = Ticket(row["part"], row["serial"], row["lot"], row["recipe_name"], row["rerun_of"])
-            return Stored(parse_record(row["record"]), ticket, json.loads(row["inputs"]), row["recipe"])
+            ticket = Ticket(
+                row["part"],
+                row["serial"],
+                row["lot"],
+                row["recipe_name"],
+                row["rerun_of"],
+                maybe_incomplete=bool(row["maybe_incomplete"]),
+            )
+            return Stored(
+                parse_record(row["record"], self._inspections), ticket, json.loads(row["inputs"]), row["recipe"]
+            )
         return None
 
     def as_json(self, number: int) -> str | None:
@@ -152,28 +222,31 @@ class Store:
             "SELECT id, serial, lot, recipe_name, rerun_of, record FROM parts JOIN records USING (id) WHERE id = ?",
             number,
         ):
-            record = row.pop("record")
-            row["decisions"] = self._rows("SELECT at, verdict, operator, reason FROM decisions WHERE id = ?", number)
-            return f"{json.dumps(row)[:-1]}, {record[1:]}"
+            decisions = self._rows("SELECT at, verdict, operator, reason FROM decisions WHERE id = ?", number)
+            record = (added := dict(row, decisions=list(map(dict, decisions)))).pop("record")
+            return f"{json.dumps(added)[:-1]}, {record[1:]}"
         return None
 
     def records(self) -> Iterator[Record]:
         rows = self._db.execute("SELECT record FROM parts JOIN records USING (id) WHERE rerun_of IS NULL")
-        return (parse_record(record) for (record,) in rows)
+        return (parse_record(record, self._inspections) for (record,) in rows)
 
-    def search(self, search: Search) -> list[dict[str, Any]]:
+    def search(self, search: Search) -> list[PartRow]:
         where, values = search.where()
         query = f"SELECT {LISTED}, {DECISION} AS decision FROM parts WHERE {where} ORDER BY id DESC LIMIT ?"
-        return self._rows(query, *values, search.limit)
+        return self._parts(query, *values, search.limit)
 
-    def latest(self) -> dict[str, Any]:
+    def latest(self) -> PartRow | None:
+        return next(
+            iter(self._parts(f"SELECT {LISTED} FROM parts WHERE rerun_of IS NULL ORDER BY id DESC LIMIT 1")), None
+        )
+
+    def count_waiting(self) -> int:
         where, values = Search(waiting=True).where()
-        last = self._rows(f"SELECT {LISTED} FROM parts WHERE rerun_of IS NULL ORDER BY id DESC LIMIT 1")
-        waiting = self._rows(f"SELECT count(*) AS waiting FROM parts WHERE {where}", *values)[0]
-        return {"latest": last[0] if last else None} | waiting
+        return int(self._db.execute(f"SELECT count(*) FROM parts WHERE {where}", values).fetchone()[0])
 
-    def tally(self, search: Search, most: int) -> tuple[Counter[str], Counter[str], list[dict[str, Any]]]:
-        """Verdicts, defects, and the last parts in order. A part that was run again counts once."""
+    def tally(self, search: Search, max_parts: int) -> Tally:
+        """A part that was run again counts once."""
         (where, values), verdicts, defects = search.where(), Counter[str](), Counter[str]()
         chosen = f"FROM parts WHERE rerun_of IS NULL AND {where}"
         for verdict, kinds, count in self._db.execute(
@@ -181,26 +254,23 @@ class Store:
         ):
             verdicts[verdict] += count
             defects.update(dict.fromkeys(kinds.split(), count))
-        return (
-            verdicts,
-            defects,
-            self._rows(f"SELECT verdict, measures {chosen} ORDER BY id DESC LIMIT ?", *values, most)[::-1],
-        )
+        last = self._rows(f"SELECT verdict, measures {chosen} ORDER BY id DESC LIMIT ?", *values, max_parts)
+        return Tally(verdicts, defects, [Measured(verdict, json.loads(measures)) for verdict, measures in last[::-1]])
 
     def decide(self, number: int, decision: Decision) -> None:
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         with self._db as db:
             db.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", (number, now, *decision.model_dump().values()))
 
-    def labels(self) -> list[dict[str, Any]]:
-        """Each part's last decision."""
-        return self._rows(
+    def labels(self) -> list[Label]:
+        rows = self._rows(
             """SELECT part, json_extract(record, '$.source') AS source, d.verdict, operator, d.reason, d.at, serial, lot
             FROM decisions d JOIN parts USING (id) JOIN records USING (id)
             WHERE d.rowid IN (
                 SELECT max(e.rowid) FROM decisions e JOIN parts p USING (id) GROUP BY coalesce(p.rerun_of, p.id)
             )"""
         )
+        return list(map(Label._make, rows))
 
     def is_watched(self, signature: str) -> bool:
         return bool(self._rows("SELECT 1 FROM watched WHERE signature = ? AND id IS NOT NULL", signature))
@@ -226,9 +296,9 @@ class Store:
         with self._db as db:
             db.execute("INSERT OR IGNORE INTO published SELECT ?, coalesce(max(id), 0) FROM parts", (topic,))
 
-    def unpublished(self, topic: str) -> list[dict[str, Any]]:
+    def unpublished(self, topic: str) -> list[PartRow]:
         later = "id > (SELECT id FROM published WHERE topic = ?)"
-        return self._rows(f"SELECT {LISTED} FROM parts WHERE {later} AND rerun_of IS NULL ORDER BY id LIMIT 20", topic)
+        return self._parts(f"SELECT {LISTED} FROM parts WHERE {later} AND rerun_of IS NULL ORDER BY id LIMIT 20", topic)
 
     def mark_published(self, topic: str, number: int) -> None:
         with self._db as db:

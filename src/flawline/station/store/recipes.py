@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import re
 import threading
 from functools import lru_cache
 from pathlib import Path
 
-from flawline.casting.recipe import Zone
 from flawline.core.errors import InputError
-from flawline.core.recipe import Recipe, toml_lines
+from flawline.core.recipe import Recipe
+from flawline.core.settings import Settings, toml_text
 from flawline.outputs.durable import write_durably
 from flawline.sources.text import read_text
-
-PAPER = "A station refuses method 'paper', which is known to pass defects."
 
 
 class Recipes:
@@ -62,18 +59,18 @@ class Recipes:
             if name not in self._loaded or any(stamp(each) != was for each, was in self._loaded[name][0].items()):
                 stamps = {path: stamp(path)}
                 if (recipe := self._kind.load(path)).method == "paper":
-                    raise InputError(PAPER)
+                    raise InputError("A station refuses method 'paper', which is known to pass defects.")
                 recipe = self._kind.load(json.loads(json.dumps(recipe.model_dump(), default=freeze)))
                 self._loaded[name] = stamps, self._keep(recipe.to_toml(self._frozen).encode(), ".toml")
             return self._loaded[name][1]
 
-    def add_zone(self, name: str, zone: Zone, picture: bytes) -> None:
+    def add_zone(self, name: str, zone: Settings, picture: bytes) -> None:
         """At the file's end, which keeps its comments. The earlier text stays under frozen/."""
         with self._lock:
             text = read_text(path := self._path(name))
             copy = f"{path.stem}-zone-{hashlib.sha256(picture).hexdigest()[:8]}.png"
-            table = zone.model_dump(exclude_defaults=True) | {"picture": copy}
-            edited = "\n".join([re.sub(r"\n*$", "\n", text, count=1), "[[zones]]", *toml_lines(table), ""]).encode()
+            table = zone.model_dump(mode="json", exclude_defaults=True) | {"picture": copy}
+            edited = f"{text.rstrip()}\n\n{toml_text({'zones': [table]})}".encode()
             write_durably(path.with_name(copy), picture)
             write_durably(trial := path.with_name(f".{path.name}"), edited)
             try:

@@ -11,22 +11,20 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from flawline import __version__
-from flawline.casting.recipe import Zone
-from flawline.casting.record import CastingRecord
 from flawline.core.errors import InputError
 from flawline.outputs.tables import write_rows
 from flawline.report.pages import part_page
 from flawline.station.inputs.camera import Camera, png
 from flawline.station.station import Busy, NotReady, Station
-from flawline.station.store.charts import statistics
-from flawline.station.store.database import Decision, Search, Stored
+from flawline.station.store.charts import Trends, trends
+from flawline.station.store.database import Decision, Label, PartRow, Search, Stored
+from flawline.station.web.display import Display, State
 from flawline.station.web.guard import COOKIE, Guard
 from flawline.station.web.intake import intake, record_response
 from flawline.station.web.pictures import LiveOverlay, stored_view, windowed
 
 PAGE = Path(__file__).parent / "page"
 STATUSES: dict[type[Exception], int] = {InputError: 422, Busy: 429, NotReady: 503, ClientDisconnect: 400}
-LABELS = ("part", "source", "verdict", "operator", "reason", "at", "serial", "lot")
 REPORT_POLICY = "default-src 'self' data: 'unsafe-inline'; frame-ancestors 'none'"  # its script and style are inline
 Id = Annotated[int, fastapi.Path(ge=0, lt=2**63)]
 Share = Annotated[float, Query(ge=0, le=1)]
@@ -40,7 +38,7 @@ def _refused(request: Request, error: Exception) -> Response:
 def make_app(station: Station, camera: Camera | None) -> FastAPI:
     # The stock documentation pages load their scripts from the internet.
     app, store = FastAPI(title="Flawline station", version=__version__, docs_url=None, redoc_url=None), station.store
-    overlay = LiveOverlay(station, camera) if station.inspection == "weld" else None
+    overlay = LiveOverlay(station, camera)
     app.add_middleware(Guard, settings=station.settings)
     for kind in STATUSES:
         app.add_exception_handler(kind, _refused)
@@ -59,11 +57,9 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         return {"ready": True}
 
     @app.get("/api/state")
-    def state() -> dict[str, Any]:
+    def state() -> State:
         """The latest part, how many wait for review, and what the station can do."""
-        about = {"inspection": station.inspection, "camera": camera is not None, "recipes": station.recipes.names()}
-        warnings = [text for notice in station.notices if (text := notice())]
-        return about | {"fault": station.fault(), "warnings": warnings} | store.latest()
+        return State.of(station, has_camera=camera is not None)
 
     @app.post("/api/session")
     def session(response: Response) -> None:
@@ -71,24 +67,24 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         response.set_cookie(COOKIE, station.settings.token or "", 400 * 86400, httponly=True, samesite="strict")
 
     @app.get("/api/inspections")
-    def search(search: Annotated[Search, Query()]) -> list[dict[str, Any]]:
+    def search(search: Annotated[Search, Query()]) -> list[PartRow]:
         """The newest first."""
         return store.search(search)
 
     @app.get("/api/statistics")
-    def yield_and_charts(search: Annotated[Search, Query()]) -> dict[str, Any]:
-        return statistics(store, search)
+    def yield_and_charts(search: Annotated[Search, Query()]) -> Trends:
+        return trends(store, search)
 
     @app.get("/api/labels.csv")
     def labels() -> Response:
         """The operators' decisions, for `flawline evaluate`."""
-        write_rows(table := io.StringIO(), [LABELS, *([row[name] for name in LABELS] for row in store.labels())])
+        write_rows(table := io.StringIO(), [Label._fields, *store.labels()])
         return Response(table.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
     @app.get("/api/live.jpg")
     def live() -> Response:
-        """A weld's overlay; 204 until there is one."""
-        picture = overlay.jpeg() if overlay else None
+        """The frame in hand, with its overlay; 204 until there is one."""
+        picture = overlay.jpeg()
         return Response(picture, 200 if picture else 204, media_type="image/jpeg")
 
     @app.get("/api/inspections/{id}")
@@ -109,31 +105,37 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         with station.admitted():
             return record_response(station, station.rerun(id, earlier))
 
-    @app.post("/api/inspections/{id}/zones")
-    def add_zone(id: Id, zone: Zone) -> None:
-        """Add a zone, drawn on one of this casting's views, to its recipe."""
-        if not isinstance((part := stored(id)).record, CastingRecord) or zone.picture:
-            raise InputError("A zone is drawn on a view of a casting, and names no picture.")
-        if (zone.max_length_mm or zone.min_spacing_mm) and not part.record.mm_per_px:
-            raise InputError("A limit in mm needs a scale. Set mm_per_px in the recipe first.")
-        picture = png(windowed(stored_view(station.data, part, zone.view), 0.5, 1))
-        station.recipes.add_zone(part.ticket.recipe_name, zone, picture)
+    @app.get("/api/inspections/{id}/display")
+    def display(id: Id) -> Display:
+        """What to draw over its views, and where to look first."""
+        return Display.of((part := stored(id)).record, station.inspection_of(part))
+
+    if zone_table := station.inspection.zone_table():
+
+        @app.post("/api/inspections/{id}/zones")
+        def add_zone(id: Id, zone: zone_table) -> None:  # type: ignore[valid-type]
+            """Add a zone, drawn on one of this part's views, to its recipe."""
+            drawn = dict[str, Any](zone)
+            if station.inspection_of(part := stored(id)) is not station.inspection or drawn["picture"]:
+                raise InputError("A zone is drawn on a view of one of this station's parts, and names no picture.")
+            station.inspection.check_zone(zone, part.record)
+            picture = png(windowed(stored_view(station, part, drawn["view"]), 0.5, 1))
+            station.recipes.add_zone(part.ticket.recipe_name, zone, picture)
 
     @app.get("/api/inspections/{id}/views/{view}")
     def view(id: Id, view: Id, level: Share = 0.5, window: Share = 1) -> Response:
         """A view of the kept input, as PNG."""
-        return Response(
-            png(windowed(stored_view(station.data, stored(id), view), level, window)), media_type="image/png"
-        )
+        return Response(png(windowed(stored_view(station, stored(id), view), level, window)), media_type="image/png")
 
     @app.get("/api/inspections/{id}/files/{name}")
     def file(id: Id, name: str) -> Response:
         """report.html, or one of the pictures and tables that the inspection wrote."""
-        record = stored(id).record
+        record = (part := stored(id)).record
         if name == "report.html":
             record = record.model_copy(update={"files": {"report": ""} | record.files})
             return HTMLResponse(
-                part_page(record, station.data, "."), headers={"content-security-policy": REPORT_POLICY}
+                part_page(station.inspection_of(part), record, station.data, "."),
+                headers={"content-security-policy": REPORT_POLICY},
             )
         folder = (station.data / record.files["report"]).parent if record.files else None
         if not (path := next((each for each in folder.glob("*") if each.name == name), None) if folder else None):

@@ -22,6 +22,10 @@ POLICY = {
 }
 
 
+def _too_large(max_bytes: int) -> tuple[int, str]:
+    return 413, f"The request is past the limit of {max_bytes / 1e6:g} MB."
+
+
 class Guard:
     def __init__(self, app: ASGIApp, settings: StationSettings) -> None:
         self._app, self._settings = app, settings
@@ -38,7 +42,7 @@ class Guard:
             if not hmac.compare_digest(given.encode(), token.encode()):
                 return 401, "The station's token is needed."
         if int(request.headers.get("content-length", 0)) > max_bytes:
-            return 413, f"The request is past the limit of {max_bytes / 1e6:g} MB."
+            return _too_large(max_bytes)
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,7 +57,7 @@ class Guard:
             nonlocal received
             received += len((message := await receive()).get("body", b""))
             if received > max_bytes:
-                raise HTTPException(413, f"The request is past the limit of {max_bytes / 1e6:g} MB.")
+                raise HTTPException(*_too_large(max_bytes))
             return message
 
         async def with_policy(message: Message) -> None:

@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from flawline.core.errors import InputError
+from flawline.core.part import PartForm
 from flawline.sources.views import MAX_VIEWS
 from flawline.station.inputs.camera import Camera
 from flawline.station.station import Station, plain_name
@@ -34,8 +35,10 @@ def intake(station: Station, camera: Camera | None) -> APIRouter:
 
     def take(files: list[UploadFile], texts: dict[str, str], began_s: float) -> Response:
         names = [plain_name(file.filename or "") for file in files]
-        if not files or (station.inspection == "connector" and len(files) > 1):
-            raise InputError("Send one part's files in the multipart field 'files'. A connector is one picture.")
+        if not files:
+            raise InputError("Send one part's files in the multipart field 'files'.")
+        if station.inspection.form == PartForm.PICTURE and len(files) > 1:
+            raise InputError(f"Send one part's files: a {station.inspection.name} is one picture.")
         if len({name.casefold() for name in names}) < len(names):
             raise InputError("Two files have the same name. Views are put in order by their names.")
         if max(map(len, texts.values())) > MAX_TEXT:

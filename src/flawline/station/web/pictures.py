@@ -1,34 +1,29 @@
-"""What the page shows: a stored input at any window and level, and a weld's live overlay."""
+"""What the page shows: a stored input at any window and level, and a recording's live overlay."""
 
 import threading
-from itertools import islice
-from pathlib import Path
+from collections.abc import Callable
 
 import cv2
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
+from flawline.core.part import Part, PartForm
 from flawline.core.recipe import Recipe
 from flawline.report.images import to_bytes
-from flawline.report.weld_overlay import draw
-from flawline.sources.files.images import demosaic
-from flawline.sources.frames import file_frames
-from flawline.sources.parts import Part
+from flawline.sources.frames import frames_at
+from flawline.sources.parts import files_of
 from flawline.station.inputs.camera import Camera
 from flawline.station.station import Station
 from flawline.station.store.database import Stored
-from flawline.weld.tracker import Tracker
-from flawline.weld.tracking.reading import Reading
 
 
-def stored_view(data: Path, stored: Stored, view: int) -> Array:
+def stored_view(station: Station, stored: Stored, view: int) -> Array:
     """At its full depth."""
-    files = Part(tuple(data / name for name in stored.inputs)).files() if stored.inputs else []
-    is_one_each = len(files) > 1
-    frames = file_frames(files[view : view + 1] if is_one_each else files, grey=stored.record.inspection == "casting")
-    if (frame := next(islice(frames, 0 if is_one_each else view, None), None)) is None:
-        raise InputError(f"The part has no view {view}.")
-    return demosaic("The view", frame.image, Recipe.load({"bayer": stored.record.recipe.get("bayer")}).bayer)[..., :3]
+    files = files_of(Part(tuple(station.data / name for name in stored.inputs))) if stored.inputs else []
+    bayer = Recipe.load({"bayer": stored.record.recipe.get("bayer")}).bayer
+    for _, image in frames_at(files, {view}, station.inspection_of(stored).form == PartForm.VIEWS, bayer):
+        return image[..., :3]
+    raise InputError(f"The part has no view {view}.")
 
 
 def windowed(image: Array, level: float, window: float) -> Array:
@@ -42,19 +37,21 @@ class LiveOverlay:
 
     def __init__(self, station: Station, camera: Camera | None) -> None:
         self._station, self._camera, self._lock = station, camera, threading.Lock()
-        self._newest: tuple[Reading, Array] | None = None
-        self._tracker: Tracker | None = None
+        self._viewfinder: Callable[[Array], Array] | None = None
+        self._drawn: Array | None = None
         self._taken_s = 0.0
-        if not camera:
-            station.extras["watch"] = self._show
 
-    def _show(self, reading: Reading, frame: Array) -> None:
-        self._newest = reading, frame
+    def _from_camera(self, camera: Camera) -> Array | None:
+        with self._lock:
+            if (shot := camera.newest_frame()) and shot.taken_s != self._taken_s:
+                recipes, self._taken_s = self._station.recipes, shot.taken_s
+                self._viewfinder = self._viewfinder or self._station.inspection.viewfinder(
+                    recipes.frozen(recipes.get("default"))
+                )
+                self._drawn = self._viewfinder(shot.image) if self._viewfinder else shot.image
+            return self._drawn
 
     def jpeg(self) -> bytes | None:
-        with self._lock:
-            if self._camera and (shot := self._camera.newest_frame()) and shot.taken_s != self._taken_s:
-                self._tracker = self._tracker or Tracker(recipe=self._station.recipes.get("default"))
-                self._show(self._tracker.update(shot.image), shot.image)
-                self._taken_s = shot.taken_s
-        return cv2.imencode(".jpg", draw(*self._newest)[..., ::-1])[1].tobytes() if self._newest else None
+        draw = self._station.draw_preview
+        picture = self._from_camera(self._camera) if self._camera else draw() if draw else None
+        return None if picture is None else cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()

@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
+from flawline.core.context import Threads
 from flawline.core.errors import InputError
 from flawline.core.wording import counted
 from flawline.sources.files.images import is_image
 from flawline.sources.frames import PathLike
 from flawline.sources.parts import listing
-from flawline.vision.threads import Threads
 from flawline.weld.calibration.pictures import Picture, count_poses_once, find_board, find_stripes, pair_up
 from flawline.weld.calibration.planes import MIN_POSES, fit_plane
 from flawline.weld.rig import Colour, Rig

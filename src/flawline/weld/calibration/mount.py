@@ -12,9 +12,10 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
+from flawline.core.part import Part
 from flawline.sources.files.images import to_grey
 from flawline.sources.frames import file_frames
-from flawline.sources.parts import Part
+from flawline.sources.parts import files_of
 from flawline.weld.candidates.triangulation import Optics, points_in_space, toes_in_space
 from flawline.weld.rig import Mount, Rig
 from flawline.weld.stripes.profile import STRIPES
@@ -56,7 +57,7 @@ def find_mount(source: Path, rig: Rig, ahead_mm: float) -> tuple[Mount, float]:
     """The mount, and the length of the drive in mm. The stripe crosses the weld `ahead_mm` before the turning point."""
     tracker, before = Tracker(rig), None
     lines, slides, middles = [], [], ([], [])  # type: ignore[var-annotated]
-    for frame in islice(file_frames(Part((source,)).files()), MAX_FRAMES):
+    for frame in islice(file_frames(files_of(Part((source,)))), MAX_FRAMES):
         reading, grey = tracker.update(frame.image, frame.time_s), to_grey(frame.image)
         grey = cv2.convertScaleAbs(grey, alpha=1 if grey.dtype == np.uint8 else 255 / max(float(grey.max()), 1e-9))
         for axis, (weld, profile) in enumerate(zip(reading.welds, reading.profiles, strict=True)):

@@ -1,19 +1,29 @@
-"""The verdict on a recording, and the likely cause where there is nothing to measure."""
+"""The defects and doubts of a weld, each with its place."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.core.verdict import Verdict
-from flawline.core.wording import counted, numbered
-from flawline.weld.grading.stretches import Grades
+from flawline.core.finding import Coverage, Finding, Outcome, Place, doubt
+from flawline.core.wording import counted, quantity
+from flawline.weld.candidates.candidate import A, B
+from flawline.weld.grading.limits import Level
+from flawline.weld.grading.stretches import Breach, Gap, Grader, Grades
 from flawline.weld.recipe import WeldRecipe
-from flawline.weld.record import Imperfection, Span, StripeSummary
+from flawline.weld.record import Imperfection, StripeSummary, Ungraded
 from flawline.weld.stripes.finder import StripeFinder
+from flawline.weld.summaries.frame_log import FrameTable
+from flawline.weld.summaries.summary import Summary
 
-MAX_IN_REASONS = 12  # stretches of each sort; the record lists the rest
 MIN_MEASURED = 5  # frames in a row, or half of a shorter source's
+MARGIN = 0.2  # of a box round the toes, in weld widths
+CAUSES = {
+    "junction": "a junction",
+    "weld_lost": "no weld was measured",
+    "profile_hidden": "some of the bead or of the plate beside it was hidden",
+    "frames_dropped": "frames were dropped, or too far apart",
+}
 
 
 def _why_no_stripe(frame: Array) -> str:
@@ -26,68 +36,87 @@ def _why_no_stripe(frame: Array) -> str:
     return "Is the laser on, in view, and brighter than its surroundings?"
 
 
-def _sizes(stripe: StripeSummary) -> str:
-    if "width_mm" not in stripe.sizes:
-        return f"It is {stripe.sizes['width_px'].mean:.1f} px wide on average. With a rig, sizes are in mm."
-    width, height, depth = (stripe.sizes[name] for name in ("width_mm", "height_mm", "depth_mm"))
-    size, word = (height, "high") if height.mean >= depth.mean else (depth, "deep")
-    return (
-        f"It is {width.mean:.1f} mm wide ({width.least:.1f} to {width.most:.1f}) "
-        f"and {size.mean:.2f} mm {word} ({size.least:.2f} to {size.most:.2f})."
-    )
-
-
-def judge(
-    name: str, stripe: StripeSummary, frames: int, last_frame: Array, stopped: str | None
-) -> tuple[Verdict, list[str]]:
-    """`stripe` is the followed one, and `stopped` says why the source ended early, if it did."""
-    cut = [f"{stopped} What came before, {counted(frames, 'frame')}, is kept; the rest is unread."] if stopped else []
+def _why_nothing_measured(stripe: StripeSummary, frames: int, last_image: Array) -> Finding | None:
+    """`stripe` is the followed one."""
+    last = Place.whole(frames - 1, (last_image.shape[1], last_image.shape[0]))
     if not stripe.seen:
-        found = [f"No laser stripe was found in {counted(frames, 'frame')}.", _why_no_stripe(last_frame)]
-    elif stripe.longest_run < min(MIN_MEASURED, frames / 2):
-        found = [
-            f"No weld was found, though a stripe shows in {stripe.seen} of {counted(frames, 'frame')}.",
-            "A weld needs plate in view on both sides, and must bend the stripe by a third of the stripe's width.",
-            "If it is plain to see, check the rig's planes and any bounds on the width.",
-        ]
-    else:
-        measured = f"A weld was measured under the {name} stripe in {stripe.measured:,} of {counted(frames, 'frame')}."
-        return Verdict.REVIEW if stopped else Verdict.MEASURED, [*cut, measured, _sizes(stripe)]
-    return Verdict.REVIEW, [*cut, *found]
-
-
-def _where(span: Span) -> str:
-    frames = numbered("frame", range(span.first_frame, span.last_frame + 1))
-    return frames if span.from_mm is None or span.to_mm is None else f"{frames} ({span.from_mm:g} to {span.to_mm:g} mm)"
-
-
-def past_limit(each: Imperfection) -> str:
-    kind, unit = each.kind.replace("_", " ").capitalize(), {"mm": " mm", "deg": "°"}[each.unit]
-    return f"{kind} of {each.value:g}{unit}, against a limit of {each.limit:g}{unit}, in {_where(each)}"
-
-
-def judge_grades(grades: Grades, recipe: WeldRecipe, measured: list[str], is_whole: bool) -> dict[str, Any]:
-    """`measured` is the reasons without limits, which follow."""
-    limits = "the recipe's limits" if recipe.limits else f"level {recipe.level}"
-    doubts = [
-        *grades.doubts,
-        *(
-            f"{past_limit(each)}: too brief or too near the limit to be sure."
-            for each in grades.borderline[:MAX_IN_REASONS]
-        ),
-        *(f"Not graded, {_where(each)}: {each.cause}." for each in grades.not_graded[:MAX_IN_REASONS]),
-    ]
-    is_full = is_whole and not grades.not_graded
-    best = [f"The best level that {'it' if is_full else 'the graded part'} meets is {grades.best_level}."]
-    if grades.imperfections:
-        found = [f"{past_limit(each)}." for each in grades.imperfections[:MAX_IN_REASONS]]
-        verdict, reasons = (
-            Verdict.REJECT,
-            [f"It fails {limits} in {counted(len(grades.imperfections), 'place')}.", *found],
+        message = f"No laser stripe was found in {counted(frames, 'frame')}. {_why_no_stripe(last_image)}"
+        return doubt("no_stripe", message, last)
+    if stripe.longest_run < min(MIN_MEASURED, frames / 2):
+        message = (
+            f"No weld was found, though a stripe shows in {stripe.seen} of {counted(frames, 'frame')}. "
+            "A weld needs plate in view on both sides, and must bend the stripe by a third of the stripe's width. "
+            "If it is plain to see, check the rig's planes and any bounds on the width."
         )
-    elif doubts or not is_whole:
-        verdict, reasons = Verdict.REVIEW, [f"It could not be shown to meet {limits} all along."]
-    else:
-        verdict, reasons = Verdict.ACCEPT, [f"It meets {limits} in all {counted(grades.graded_frames, 'frame')}."]
-    kept = {name: getattr(grades, name) for name in ("imperfections", "borderline", "not_graded", "best_level")}
-    return kept | {"verdict": verdict, "reasons": [*reasons, *doubts, *best * bool(grades.best_level), *measured]}
+        return doubt("no_weld", message, last)
+    return None
+
+
+def _cut_short(failure: str, frames: int) -> Finding:
+    return doubt("cut_short", f"{failure} What came before, {counted(frames, 'frame')}, is kept; the rest is unread.")
+
+
+def _place(table: FrameTable, frame: int, size_px: tuple[int, int], toe: int | None = None) -> Place:
+    """Round the weld or one of its toes; or the whole frame, if no weld was seen in it."""
+    toes = table.toes_px[frame]
+    if not np.isfinite(toes).all():
+        return Place.whole(frame, size_px)
+    width_px = float(np.linalg.norm(toes[B] - toes[A]))
+    return Place.around(frame, toes if toe is None else [toes[toe]], MARGIN * width_px, size_px)
+
+
+def _of_breach(breach: Breach, table: FrameTable, size_px: tuple[int, int], recipe: WeldRecipe) -> Finding:
+    found, section = breach.imperfection, table.sections[breach.worst_frame]
+    toe = {
+        "undercut": A if section["undercut_a_mm"] >= section["undercut_b_mm"] else B,
+        "toe_angle": A if section["toe_angle_a_deg"] <= section["toe_angle_b_deg"] else B,
+    }.get(found.kind)
+    rule = "the recipe" if any(limit.kind == found.kind for limit in recipe.limits) else f"level {recipe.level}"
+    allows = f"{rule} {'needs' if found.kind == 'toe_angle' else 'allows'} {quantity(found.limit, found.unit)}"
+    unsure = "" if breach.is_sure else " It is too brief or too near the limit to be sure."
+    return Finding(
+        code=found.kind,
+        outcome=Outcome.REJECT if breach.is_sure else Outcome.REVIEW,
+        message=f"{found.particulars()}; {allows}.{unsure}",
+        place=_place(table, breach.worst_frame, size_px, toe),
+    ).measured(found.value, found.limit, found.unit)
+
+
+def _of_gap(gap: Gap, table: FrameTable, size_px: tuple[int, int]) -> Finding:
+    place = _place(table, (gap.span.first_frame + gap.span.last_frame) // 2, size_px)
+    return doubt(gap.code, f"Not graded, {gap.span.where()}: {CAUSES[gap.code]}.", place)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    findings: list[Finding]
+    coverage: Coverage
+    imperfections: list[Imperfection] | None
+    """None without limits."""
+    borderline: list[Imperfection]
+    not_graded: list[Ungraded]
+    best_level: Level | None
+
+
+def judge(summary: Summary, expected_frames: int, recipe: WeldRecipe) -> Judgement:
+    is_graded, table, followed = bool(recipe.chosen_limits()), summary.table, summary.followed
+    nothing = _why_nothing_measured(followed, summary.frames, summary.last_image)
+    findings = [_cut_short(summary.failure, summary.frames)] if summary.failure else []
+    findings += [nothing] if nothing else []
+    grades = Grades()
+    # A source that broke off may have shown a defect in its few frames.
+    if is_graded and table and (not nothing or (summary.failure and followed.longest_run)):
+        grades = Grader(table, summary.junctions, recipe).grade()
+        findings += grades.doubts
+        findings += [_of_breach(breach, table, summary.size_px, recipe) for breach in grades.breaches]
+        findings += [_of_gap(gap, table, summary.size_px) for gap in grades.gaps]
+    share = grades.graded_share if is_graded else followed.measured / summary.frames
+    read = summary.frames / max(expected_frames, summary.frames + 1) if summary.failure else 1
+    return Judgement(
+        findings=findings,
+        coverage=Coverage.of(share * read),
+        imperfections=[each.imperfection for each in grades.breaches if each.is_sure] if is_graded else None,
+        borderline=[each.imperfection for each in grades.breaches if not each.is_sure],
+        not_graded=[Ungraded(**dict(gap.span), cause=CAUSES[gap.code]) for gap in grades.gaps],
+        best_level=grades.best_level,
+    )

@@ -1,36 +1,24 @@
-"""A live run: the newest frame in, guidance out, until Ctrl-C."""
+"""A camera or a stream: always its newest frame, until Ctrl-C."""
 
+import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple, Protocol
+from array import array
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from flawline.arrays import Array
-from flawline.sources.live.stream import Shot, Stream
-from flawline.weld.pipeline import Pipeline
-from flawline.weld.steering.guidance import Guidance
-from flawline.weld.steering.pilot import Pilot
-from flawline.weld.tracking.reading import Reading
+from flawline.core.errors import InputError
+from flawline.sources.frames import frames_at
+from flawline.sources.live.stream import Stream
+from flawline.sources.tables.odometry import Odometry, listen_for_odometry
+from flawline.weld.inputs.source import Capture, WeldSource
+from flawline.weld.recipe import WeldRecipe
+from flawline.weld.rig import Rig
 
 TICK_S = 0.02
-REPEAT_S = 0.1  # between two stops while no frame comes
-PATIENCE_FRAMES = 20  # of a run, in which a start that was piped in still waits for the weld
-LAST_STOPS = 3  # a datagram may be lost
-
-
-class Operator(Protocol):
-    def orders(self) -> list[str]:
-        """'start' and 'stop', as given since the last call."""
-
-    def tell(self, text: str) -> None: ...
-
-
-class Steering(NamedTuple):
-    pilot: Pilot
-    send: Callable[[Guidance], None]
-    operator: Operator
 
 
 @contextmanager
@@ -46,71 +34,47 @@ def interruption() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-class Helm:
-    """Between the operator, the pilot and the robot."""
+class LiveSource(WeldSource):
+    """It is open until `stack` closes. With a folder, the video is kept there."""
 
-    def __init__(self, steering: Steering) -> None:
-        self._pilot, self._send, self._operator = steering
-        self._is_asked = False
-        self._sent_s, self._frame_s, self._told = 0.0, 0.0, ""
+    is_live = True
 
-    def _obey(self, now_s: float, may_wait: bool = False) -> None:
-        for order in self._operator.orders():
-            self._is_asked = order == "start"
-            if order == "stop":
-                self._pilot.stop("The operator stopped it.")
-        if self._is_asked and self._pilot.start(now_s):
-            self._is_asked = False
-        elif self._is_asked and not may_wait:
-            self._is_asked = False
-            self._operator.tell("Not started: no weld is in sight.")
+    def __init__(
+        self,
+        address: str,
+        rig: Rig | None,
+        recipe: WeldRecipe,
+        folder: Path | None,
+        stack: ExitStack,
+        on_no_frame: Callable[[], None] | None = None,
+    ) -> None:
+        if recipe.odometry:
+            raise InputError("A table of odometry belongs to a recording. For a live run, set odometry_udp.")
+        self._recipe, self._on_no_frame = recipe, on_no_frame or (lambda: None)
+        self._heard = stack.enter_context(listen_for_odometry(recipe.odometry_udp)) if recipe.odometry_udp else None
+        self.stream = stack.enter_context(Stream(address, folder))
+        self._interrupted = stack.enter_context(interruption())
+        self._connections, self._numbers = array("i"), array("i")  # where each frame lies in the kept videos
+        self.rig, self.has_travel = rig, bool(self._heard or recipe.speed_mm_s)
 
-    def _pass_on(self, guidance: Guidance, now_s: float) -> None:
-        self._send(guidance)
-        self._sent_s, text = now_s, f"{guidance.state.capitalize()}. {guidance.reason or ''}".strip()
-        if text != self._told:
-            self._told = text
-            self._operator.tell(text)
+    def captures(self) -> Iterator[Capture]:
+        first_s, until_s, steady = None, math.inf, Odometry(self._recipe.speed_mm_s)
+        while not self._interrupted.is_set() and time.monotonic() < until_s:
+            if (shot := self.stream.newest(TICK_S)) is None:
+                self._on_no_frame()
+                continue
+            first_s = first_s or shot.taken_s
+            time_s = shot.taken_s - first_s
+            self._connections.append(shot.kept.connection if shot.kept else -1)
+            self._numbers.append(shot.kept.number if shot.kept else -1)
+            pose = self._heard.at(shot.taken_s) if self._heard else steady.at(time_s)
+            yield Capture(shot.image, self.stream.name, time_s, pose, shot=shot)
+            if self._recipe.duration_s and until_s == math.inf:  # after the first frame, which loads the kernels
+                until_s = time.monotonic() + self._recipe.duration_s
 
-    def frame(self, reading: Reading, shot: Shot) -> None:
-        self._obey(now_s := time.monotonic(), reading.frame < PATIENCE_FRAMES)
-        self._frame_s, guidance = now_s, self._pilot.update(reading, shot.image, now_s)
-        self._pass_on(guidance._replace(work_ms=round(1000 * (time.monotonic() - shot.decoded_s), 1)), now_s)
-
-    def no_frame(self, frames: int) -> None:
-        now_s = time.monotonic()
-        if frames >= PATIENCE_FRAMES or self._pilot.state != "stopped" or (frames and now_s - self._frame_s > 1):
-            self._obey(now_s)
-        is_due = self._pilot.state != "stopped" or now_s - self._sent_s >= REPEAT_S
-        if is_due and (guidance := self._pilot.tick(now_s)):
-            self._pass_on(guidance, now_s)
-
-    def shut_down(self) -> None:
-        self._pilot.stop("Flawline has shut down.")
-        for _ in range(LAST_STOPS):
-            if guidance := self._pilot.tick(time.monotonic()):
-                self._pass_on(guidance, 0.0)
-
-
-def live_readings(
-    stream: Stream, pipeline: Pipeline, duration_s: float | None, steering: Steering | None
-) -> Generator[tuple[Reading, Array]]:
-    """Each is steered by before it is yielded. Times are by `time.monotonic`."""
-    helm, until_s = Helm(steering) if steering else None, float("inf")
-    with interruption() as interrupted:
-        try:
-            while not interrupted.is_set() and time.monotonic() < until_s:
-                if (shot := stream.newest(TICK_S)) is None:
-                    if helm:
-                        helm.no_frame(pipeline.frames)
-                    continue
-                reading = pipeline.push(shot.image, shot.taken_s, name=stream.name)
-                assert reading  # there is no lag
-                if helm:
-                    helm.frame(reading, shot)
-                if duration_s and not reading.frame:
-                    until_s = time.monotonic() + duration_s
-                yield reading, shot.image
-        finally:
-            if helm:
-                helm.shut_down()
+    def images(self, frames: Collection[int]) -> Iterator[tuple[int, Array]]:
+        for connection, video in enumerate(self.stream.videos):
+            wanted = {self._numbers[frame]: frame for frame in frames if self._connections[frame] == connection}
+            with suppress(InputError):  # a connection may have broken off within a frame
+                for number, image in frames_at([video], wanted, bayer=self._recipe.bayer):
+                    yield wanted[number], image

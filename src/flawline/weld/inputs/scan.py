@@ -1,11 +1,18 @@
 """Height profiles as the stripes of a camera so far away that it has no perspective, for the same stages to read."""
 
 import math
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 import numpy as np
 
+from flawline.arrays import Array
 from flawline.core.errors import InputError
-from flawline.sources.tables.heights import Heights
+from flawline.sources.files.hashes import hash_files
+from flawline.sources.tables.heights import Heights, read_heights
+from flawline.sources.tables.odometry import Pose
+from flawline.weld.inputs.source import Capture, WeldSource
+from flawline.weld.recipe import WeldRecipe
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.curves import fit_curve
 from flawline.weld.stripes.profile import Profile
@@ -16,12 +23,19 @@ MAX_SAMPLES = 1600
 PLAUSIBLE_MM = (3.0, 2000.0)  # across a profile
 
 
-class Scanner:
-    def __init__(self, name: str, profiles: list[Heights]) -> None:
-        whole = [each for each in profiles if len(each.x_mm)]
+class Scan(WeldSource):
+    rig: Rig
+    has_travel = True
+
+    def __init__(self, path: Path, recipe: WeldRecipe) -> None:
+        if recipe.rig or recipe.speed_mm_s or recipe.odometry:
+            raise InputError(f"{path} holds height profiles, which take no rig, speed or odometry.")
+        self._path, self._heights = path, read_heights(path)
+        self.expected_frames = len(self._heights)
+        whole = [each for each in self._heights if len(each.x_mm)]
         left, right = min(each.x_mm[0] for each in whole), max(each.x_mm[-1] for each in whole)
         if not PLAUSIBLE_MM[0] < right - left < PLAUSIBLE_MM[1]:
-            raise InputError(f"The profiles of {name} are {right - left:g} mm across. Are they in mm?")
+            raise InputError(f"The profiles of {path} are {right - left:g} mm across. Are they in mm?")
         self._spacing = float(np.median([np.ptp(each.x_mm) / (len(each.x_mm) - 1) for each in whole]))
         self._pitch = max(self._spacing, FINEST_MM, (right - left) / MAX_SAMPLES)
         self._left, width = left, int((right - left) / self._pitch) + 1
@@ -30,21 +44,38 @@ class Scanner:
         matrix = ((focal, 0, -left / self._pitch), (0, focal * math.sqrt(2), height / 2), (0, 0, 1))
         laser = {"colour": "mono", "planes": {"horizontal": (0, -1, 1, -FAR_MM)}}
         self.rig = Rig.model_validate({"camera": {"size_px": (width, height), "matrix": matrix}, "laser": laser})
-        self.canvas = np.full((height, width, 1), 30, np.uint8)
+        self._canvas = np.full((height, width, 1), 30, np.uint8)
 
-    def profile(self, heights: Heights) -> Profile | None:
+    def captures(self) -> Iterator[Capture]:
+        for each in self._heights:
+            pose = Pose(each.y_mm, each.y_mm, 0, 0)
+            yield Capture(self._canvas, str(self._path), pose=pose, profiles=[self._profile(each), None])
+
+    def images(self, frames: Collection[int]) -> Iterator[tuple[int, Array]]:
+        """The measured points, drawn as the stripe that the far camera would see."""
+        for frame in sorted(frames):
+            image = self._canvas.copy()
+            columns, rows = np.rint(self._in_px(self._heights[frame])).astype(int)
+            shown = (rows >= 0) & (rows < len(image))
+            image[rows[shown], np.minimum(columns[shown], image.shape[1] - 1)] = 255
+            yield frame, image
+
+    def sha256(self) -> str:
+        return hash_files([self._path])
+
+    def _in_px(self, heights: Heights) -> tuple[Array, Array]:
+        rows = len(self._canvas) / 2 - (heights.z_mm - self._level) / self._pitch
+        return (heights.x_mm - self._left) / self._pitch, rows
+
+    def _profile(self, heights: Heights) -> Profile | None:
         if not len(heights.x_mm):
             return None
-        width, height = self.rig.camera.size_px
-        places, rows = (
-            (heights.x_mm - self._left) / self._pitch,
-            height / 2 - (heights.z_mm - self._level) / self._pitch,
-        )
+        places, rows = self._in_px(heights)
         # Points are averaged within a sample, at their own mean place, which keeps a slope straight.
         cells = np.rint(places).astype(int)
         counts = np.bincount(cells)
         at, means = (np.bincount(cells, each)[counts > 0] / counts[counts > 0] for each in (places, rows))
-        grid = np.arange(width)
+        grid = np.arange(self._canvas.shape[1])
         after = np.clip(np.searchsorted(at, grid), 1, max(len(at) - 1, 1))
         gaps = np.append(at, np.inf)[after] - at[after - 1]
         weight = (gaps * self._pitch < max(0.5, 3 * self._spacing)) & (grid >= at[0]) & (grid <= at[-1])

@@ -2,17 +2,21 @@
 
 import math
 from collections import Counter
+from typing import Literal
 
+from flawline.arrays import Array
+from flawline.weld.inputs.source import Capture
 from flawline.weld.record import Junction, Spread, Stretch, StripeSummary
+from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.tracking.reading import Reading, Weld
 
 SIZES = ("width_mm", "height_mm", "depth_mm", "width_px")
 MAX_LISTED = 2000  # stretches, and junctions
 
 
-class StripeTally:
-    def __init__(self, name: str) -> None:
-        self.name, self.seen, self.states = name, 0, Counter[str]()
+class StripeStatistics:
+    def __init__(self, axis: int) -> None:
+        self.axis, self.name, self.seen, self.states = axis, STRIPES[axis], 0, Counter[str]()
         self.lost: list[Stretch] = []
         self._sizes = {size: [0.0, math.inf, -math.inf] for size in SIZES}
         self.longest_run = self._run = self._frames = self._lost_since = self._dark = 0
@@ -25,9 +29,10 @@ class StripeTally:
             self.longest_run = max(self.longest_run, self._run)
             self.end_stretch()
             self._lost_since = self._frames + 1
-            for size, tally in self._sizes.items():
+            for size, kept in self._sizes.items():
                 if (value := getattr(weld, size)) is not None:
-                    tally[:] = tally[0] + value, min(tally[1], value), max(tally[2], value)
+                    total, least, most = kept
+                    kept[:] = total + value, min(least, value), max(most, value)
         else:
             self._dark += not seen
         self._frames += 1
@@ -36,10 +41,8 @@ class StripeTally:
         length = self._frames - self._lost_since
         if length and len(self.lost) < MAX_LISTED:
             first, last, dark = self._lost_since, self._frames - 1, 2 * self._dark > length
-            cause = {"cause": "no stripe" if dark else "no weld"}
-            self.lost.append(
-                Stretch.model_validate({"stripe": self.name, "first_frame": first, "last_frame": last} | cause)
-            )
+            cause: Literal["no stripe", "no weld"] = "no stripe" if dark else "no weld"
+            self.lost.append(Stretch(stripe=self.name, first_frame=first, last_frame=last, cause=cause))
         self._lost_since, self._dark = self._frames, 0
 
     def summary(self) -> StripeSummary:
@@ -58,18 +61,27 @@ class StripeTally:
         )
 
 
-class Tally:
+class Statistics:
     def __init__(self) -> None:
-        self.stripes = StripeTally("horizontal"), StripeTally("vertical")
+        self.stripes = StripeStatistics(0), StripeStatistics(1)
         self.junctions: list[Junction] = []
+        self.last_image: Array | None = None
+        """To tell why no stripe was found, if none was."""
 
-    def add(self, reading: Reading) -> None:
-        for tally, weld, profile in zip(self.stripes, reading.welds, reading.profiles, strict=True):
-            tally.add(weld, profile is not None)
+    def add(self, reading: Reading, capture: Capture) -> None:
+        self.last_image = capture.image
+        for stripe, weld, profile in zip(self.stripes, reading.welds, reading.profiles, strict=True):
+            stripe.add(weld, profile is not None)
         if reading.junction and len(self.junctions) < MAX_LISTED:
             self.junctions.append(reading.junction)
 
-    def followed(self) -> StripeTally:
+    def finish(self, open_junction: Junction | None) -> None:
+        """The footage may end in a junction, or in a stretch without a weld."""
+        self.junctions += filter(None, [open_junction])
+        for stripe in self.stripes:
+            stripe.end_stretch()
+
+    def followed(self) -> StripeStatistics:
         """The stripe across the weld being followed: the one that met the junctions, or else had a weld longest."""
         met = Counter(junction.stripe for junction in self.junctions)
         return max(self.stripes, key=lambda each: (met[each.name], each.states["measured"], each.seen))

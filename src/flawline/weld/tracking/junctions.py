@@ -158,3 +158,14 @@ class JunctionDetector:
 
     def finish(self) -> Junction | None:
         return self._watches[0].finish(None) or self._watches[1].finish(None)
+
+
+def in_junctions(frames: Array, junctions: list[Junction]) -> Array:
+    """For each frame, whether the plate beside the weld is hidden by a junction, or by its flanks before and after."""
+    inside = np.zeros(len(frames), bool)
+    for each in junctions:
+        margin = (each.last_frame - each.first_frame) // 2 + 2
+        inside[
+            np.searchsorted(frames, each.first_frame - margin) : np.searchsorted(frames, each.last_frame + margin + 1)
+        ] = True
+    return inside

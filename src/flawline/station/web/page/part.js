@@ -1,33 +1,23 @@
-// One part: its views, the operator's decision, and a casting's zones.
+// One part: its views, the operator's decision, and the zones drawn on it.
 import { api, badge, byId, filled, make, post, shape, tell, telling, when } from "./common.js";
 
 const picture = byId("picture");
 let record = null;
+let display = null; // its frames and marks
 let zoom = 1;
 let corners = [];
 
 const label = (text, x, y) => shape("text", { x, y, "font-size": picture.naturalWidth / 28 }, text);
 
+function drawn({ style, box_px, outline_px, label: text }) {
+  if (!box_px) return [shape("polygon", { class: style, points: outline_px }), label(text, ...(outline_px[0] ?? [0, 0]))];
+  const [x0, y0, x1, y1] = box_px;
+  return [shape("rect", { class: style, x: x0 - 5, y: y0 - 5, width: x1 - x0 + 10, height: y1 - y0 + 10 }), label(text, x1 + 8, y0)];
+}
+
 function drawMarks() {
   const view = byId("view").valueAsNumber;
-  const marks = [];
-  if (byId("marked").checked) {
-    for (const [flaws, style] of [[record.flaws, ""], [record.undecided, "unsure"]]) {
-      for (const flaw of flaws ?? []) {
-        const [x0, y0, x1, y1] = flaw.sightings.find((each) => each.view === view)?.box_px ?? [];
-        if (x0 === undefined) continue;
-        marks.push(shape("rect", { class: style, x: x0 - 5, y: y0 - 5, width: x1 - x0 + 10, height: y1 - y0 + 10 }), label(flaw.id, x1 + 8, y0));
-      }
-    }
-    for (const [index, wire] of (record.wires ?? []).entries()) {
-      const isFaint = Object.values(wire.margins).some((margin) => margin < 0);
-      marks.push(shape("polygon", { class: wire.state === "intact" && isFaint ? "unsure" : wire.state, points: wire.contour_px }));
-      marks.push(label(index + 1, ...wire.skeleton_px[0]));
-    }
-    for (const zone of (record.recipe.zones ?? []).filter((each) => each.view === view)) {
-      marks.push(shape("polygon", { class: "zone", points: zone.polygon_px }));
-    }
-  }
+  const marks = byId("marked").checked ? display.marks.filter((mark) => mark.frame === view).flatMap(drawn) : [];
   marks.push(shape("polygon", { class: "zone", points: corners }), ...corners.map(([cx, cy]) => shape("circle", { class: "zone", cx, cy, r: 3 })));
   byId("marks").replaceChildren(...marks);
 }
@@ -44,7 +34,7 @@ function fit() {
 function showView() {
   const { value, max } = byId("view");
   for (const id of ["back", "view", "next", "caption"]) byId(id).hidden = max === "0";
-  byId("caption").value = `${record.frames ? "Frame" : "View"} ${value} of 0–${max}`;
+  byId("caption").value = `${display.frame_noun} ${value} of 0–${max}`;
   picture.src = `api/inspections/${record.id}/views/${value}?level=${byId("level").value}&window=${byId("window").value}`;
 }
 
@@ -59,15 +49,16 @@ function describe() {
 }
 
 export async function showPart(id) {
-  record = await api(`inspections/${id}`);
+  [record, display] = await Promise.all([api(`inspections/${id}`), api(`inspections/${id}/display`)]);
   [zoom, corners] = [1, []];
   describe();
-  const sightings = [...(record.undecided ?? []), ...(record.flaws ?? [])][0]?.sightings ?? [];
-  const stretch = [...(record.imperfections ?? []), ...(record.borderline ?? []), ...(record.not_graded ?? [])][0];
-  byId("view").max = (record.view_names?.length || record.frames || 1) - 1;
-  byId("view").value = sightings[sightings.length >> 1]?.view ?? stretch?.first_frame ?? 0;
+  byId("view").max = display.frames - 1;
+  byId("view").value = display.first_frame;
   byId("report").href = `api/inspections/${id}/files/report.html`;
-  byId("zoning").hidden = !record.view_names?.length;
+  byId("zoning").hidden = !display.zone_limits;
+  byId("limits").replaceChildren(
+    ...Object.entries(display.zone_limits ?? {}).map(([name, title]) => make("label", {}, title, make("input", { name, type: "number", min: 0, step: "any" }))),
+  );
   byId("decide").reason.value = "";
   byId("stage").hidden = true;
   showView();

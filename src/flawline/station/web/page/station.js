@@ -53,15 +53,12 @@ function showBanner(fault) {
 
 async function showEvidence(isNew) {
   const picture = byId("evidence");
-  if (state.inspection === "weld") {
-    const response = await fetch("api/live.jpg");
-    if (response.status !== 200) return;
+  const live = state.is_live && (await fetch("api/live.jpg"));
+  if (live.status === 200) {
     URL.revokeObjectURL(picture.src);
-    picture.src = URL.createObjectURL(await response.blob());
+    picture.src = URL.createObjectURL(await live.blob());
   } else if (isNew && state.latest) {
-    const { files, flaws = [], undecided = [] } = await api(`inspections/${state.latest.id}`);
-    const first = [...flaws, ...undecided][0];
-    const name = (files.overlay ?? files.picture ?? files[`flaw_${first?.id}`] ?? (files.sightings && "view-0.jpg"))?.split("/").at(-1);
+    const { picture: name } = await api(`inspections/${state.latest.id}/display`);
     picture.hidden = true;
     if (name) picture.src = `api/inspections/${state.latest.id}/files/${name}`;
   }
@@ -78,11 +75,11 @@ async function poll() {
       byId("send").recipe.replaceChildren(...state.recipes.map((name) => new Option(name, name === "default" ? "" : name, false, name === "default")));
     }
     if (before.waiting !== state.waiting && current()[0] === "review") await pages.review();
-    if (current()[0] === "latest" || state.inspection !== "weld") await showEvidence(before.latest?.id !== state.latest?.id);
+    if (current()[0] === "latest" || !state.is_live) await showEvidence(before.latest?.id !== state.latest?.id);
   } catch {
     showBanner(byId("login").hidden ? "The station does not answer." : "Its token is needed.");
   }
-  setTimeout(poll, state.inspection === "weld" ? 100 : 400);
+  setTimeout(poll, state.is_live ? 100 : 400);
 }
 
 byId("evidence").onload = ({ target }) => (target.hidden = false);

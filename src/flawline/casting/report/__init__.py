@@ -1,0 +1,1 @@
+"""A casting's part of the report: its page, its pictures and its tables."""

@@ -1,0 +1,11 @@
+from .align import align as align
+from .calibrate import calibrate as calibrate
+from .demo import demo as demo
+from .evaluate import evaluate as evaluate
+from .recipe import recipe as recipe
+from .report import report as report
+from .serve import serve as serve
+from .simulate import simulate as simulate
+from .teach import teach as teach
+from .train import train as train
+from .weld import weld as weld

@@ -1,0 +1,53 @@
+from pathlib import Path
+
+from flawline.casting.recipe import CastingRecipe
+from flawline.cli.run import Run, run_jobs
+from flawline.cli.terminal import say
+from flawline.connector.recipe import ConnectorRecipe
+from flawline.registry import INSPECTIONS
+from flawline.weld.recipe import WeldRecipe
+
+VOIDS, COURSE_MM = 4, 330
+SOCKETS: tuple[list[str], ...] = ([], ["gap"], ["lacking"], ["bent"])
+
+
+def demo(*, out: Path | None = None) -> None:
+    """Simulate a run along a weld, a wheel with voids and some sockets, inspect them and write their reports.
+
+    Args:
+        out: Folder for the results; by default a new one under flawline-results.
+    """
+    from flawline.batch.part import Job
+    from flawline.casting.simulate import turntable
+    from flawline.connector.simulate import lots
+    from flawline.core.part import Part
+    from flawline.outputs.folder import OWN_NAMES, check_unused, new_folder
+    from flawline.weld.report.plots import crawler_path
+    from flawline.weld.simulate import crawler, footage
+
+    out = out or new_folder("demo")
+    seam, wheel = out / "simulated-weld", out / "simulated-wheel"
+    sockets = out / "simulated-sockets"
+    check_unused(out, (*OWN_NAMES, seam.name, wheel.name, sockets.name, "steering.png"))
+    run = footage.Run(seed=1, junction="T", sun=True, dark=range(72, 75), undercut=range(8, 16))
+    say(f"Simulating a bead {run.width_mm:g} mm wide and {run.height_mm:g} mm high in sun, with an undercut and a T.")
+    run.save(seam)
+    say(f"Simulating a wheel with {VOIDS} voids, and {len(SOCKETS)} sockets. The truth is under {out}.")
+    sequence = turntable.simulate(seed=1, voids=VOIDS)
+    sequence.save(wheel)
+    pictures = lots.save(sockets, (lots.sample(seed, 5, faults) for seed, faults in enumerate(SOCKETS)))
+    jobs = [
+        Job(
+            INSPECTIONS["weld"],
+            Part((seam,)),
+            WeldRecipe(rig=seam / "rig.toml", speed_mm_s=footage.RATE * footage.STEP_MM, thickness_mm=12, level="C"),
+        ),
+        Job(INSPECTIONS["casting"], Part((wheel / "views",)), CastingRecipe(mm_per_px=round(sequence.mm_per_px, 4))),
+        *(Job(INSPECTIONS["connector"], Part((picture,)), ConnectorRecipe()) for picture in pictures),
+    ]
+    run_jobs(jobs, Run(out), in_full=True)
+    journey = crawler.steer(crawler.make_course(1, COURSE_MM), 1, COURSE_MM, (320, 240))
+    plot = crawler_path(journey.course.welds, journey.places, journey.errors_mm, crawler.PROBE_MM, out / "steering.png")
+    say(
+        f"A simulated crawler, steered round a junction from 15 mm off, ends {journey.errors_mm[-1]:.1f} mm off: {plot}"
+    )

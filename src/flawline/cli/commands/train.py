@@ -1,0 +1,84 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+from cyclopts.validators import Number
+
+from flawline.casting.recipe import CastingRecipe
+from flawline.cli.terminal import say, working
+from flawline.core.errors import InputError, needs_extra
+from flawline.core.wording import counted
+
+Count = Annotated[int, Parameter(validator=Number(gte=0))]
+
+train = App(help="Train the models that the inspections use.")
+
+
+@train.command(name="block")
+def train_block(
+    *folders: Path,
+    out: Path,
+    features: Annotated[int, Parameter(validator=Number(gte=2, lte=7))] = 2,
+    simulated: Count = 0,
+    seed: Count = 0,
+    recipe: Path | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Fit the classifier block of `--method paper` to labelled sequences.
+
+    Args:
+        folders: Sequences, each with a truth.csv (view, x0, y0, x1, y1, flaw) among its views or beside their folder.
+        out: JSON file to write, for `flawline casting --method paper --block`.
+        features: How many features to select.
+        simulated: How many simulated wheels to add.
+        seed: Picks the simulated wheels.
+        recipe: The recipe that the block will be used with.
+        jobs: Cores to use; by default all.
+    """
+    from flawline.casting.teach.block import fit_block, label_matches, summarise
+    from flawline.casting.teach.sequences import labelled_sequences, simulated_sequences
+    from flawline.outputs.folder import check_new_file
+
+    if not folders and not simulated:
+        raise InputError("Give folders of labelled sequences, or --simulated N.")
+    chosen = CastingRecipe.load(recipe, method="paper")
+    check_new_file(out)
+    with working(jobs) as threads:
+        real = [label_matches(*each, chosen, threads) for each in labelled_sequences(folders)]
+        made = [label_matches(*each, CastingRecipe(), threads) for each in simulated_sequences(simulated, seed)]
+    trained_on = f"{counted(len(real), 'labelled sequence')} and {counted(simulated, 'simulated wheel')} (seed {seed})"
+    block = fit_block(real + made, features, trained_on)
+    out.write_text(block.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    for sentence in (f"Wrote {out}, trained on {trained_on}.", *summarise(block, real + made)):
+        say(sentence)
+
+
+@train.command(name="net")
+def train_net(
+    inspection: Literal["casting", "connector"],
+    /,
+    *,
+    out: Path,
+    steps: Annotated[int | None, Parameter(validator=Number(gte=1))] = None,
+    seed: Count = 0,
+) -> None:
+    """Train an inspection's net from scratch, on simulated pictures. The defaults made the one that ships.
+
+    Args:
+        out: ONNX file to write.
+        steps: Batches of 16 scenes.
+        seed: Picks the scenes and the first weights.
+    """
+    from flawline.outputs.folder import check_new_file
+
+    try:
+        from flawline.casting.teach import candidate_net
+        from flawline.connector.teach import wire_net
+    except ModuleNotFoundError as error:
+        raise needs_extra("Training a net", "train") from error
+
+    check_new_file(out)
+    net = candidate_net if inspection == "casting" else wire_net
+    with working(1) as threads:
+        net.train(out, steps or net.STEPS, seed, threads)
+    say(f"Wrote {out}.")

@@ -1,0 +1,13 @@
+"""What all plots share. They are drawn by Matplotlib, without a screen."""
+
+from pathlib import Path
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+LINE, PAST = "#17517e", "#b3261e"
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    FigureCanvasAgg(figure).print_png(path)  # type: ignore[no-untyped-call,unused-ignore]
+    return path

@@ -1,0 +1,2 @@
+from . import dicom as dicom
+from . import video as video

@@ -1,0 +1,11 @@
+from .api import inspect as inspect
+from .calibration.fit import calibrate as calibrate
+from .recipe import WeldRecipe as WeldRecipe
+from .record import Junction as Junction
+from .record import WeldRecord as WeldRecord
+from .rig import Rig as Rig
+from .steering.guidance import Guidance as Guidance
+from .steering.pilot import Pilot as Pilot
+from .tracker import Tracker as Tracker
+from .tracking.reading import Reading as Reading
+from .tracking.reading import Weld as Weld
