@@ -1,28 +1,28 @@
-"""Running a shipped net, by OpenCV."""
+"""Running a shipped net, by ONNX Runtime."""
 
 import hashlib
-import threading
+import os
 from functools import cache
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from flawline.arrays import Array
 
-_loaded = threading.local()  # a cv2 net keeps state between calls, so each thread has its own
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # its builds otherwise keep an identifier and report home
+
+import onnxruntime
+
+
+@cache
+def _session(path: Path) -> onnxruntime.InferenceSession:
+    """Threads share it. Each run takes one core, since views and parts are what is spread over the cores."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
 
 
 def forward(path: Path, channels: Array, outputs: list[str]) -> list[Array]:
     """The named outputs for one input, each without its batch axis."""
-    nets = vars(_loaded)
-    if path.name not in nets:
-        # Once it has freed a block this large, glibc keeps smaller ones for reuse. Else each picture's arrays are
-        # mapped afresh, and their page faults take a quarter of the time.
-        np.empty(31 * 2**20, np.uint8)
-        nets[path.name] = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
-    nets[path.name].setInput(channels[None])
-    return [output[0] for output in nets[path.name].forward(outputs)]
+    return [output[0] for output in _session(path).run(outputs, {"channels": channels[None]})]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The default candidate stage: a small U-Net, trained on procedural radiographs, run by OpenCV."""
+"""The default candidate stage: a small U-Net, trained on procedural radiographs."""
 
 from collections.abc import Iterator
 from dataclasses import replace
