@@ -7,7 +7,8 @@ from flawline.report.pages import Entry, write_front_page
 
 
 def test_a_folder_is_a_batch_and_the_gallery_has_the_worst_first(run, page):
-    lots.save(Path("lot"), [lots.sample(3, 5, faults, design=2) for faults in ([], ["stub"], [])])
+    sound, hard_stub = lots.sample(3, 5, [], design=2), lots.sample(11, 5, ["stub"], design=1)
+    lots.save(Path("lot"), [sound, hard_stub, sound])
     Path("lot/images/socket_0004.jpg").write_bytes(b"")
     done = run("connector", "lot", "--save-stages", "--out", "out")
     assert (done.status, [each["verdict"] for each in done.records]) == (2, ["accept", "reject", "accept", "error"])
@@ -52,7 +53,7 @@ def test_teaching_learns_a_type_and_names_the_odd_one_out(run):
 
 
 def test_the_aid_shows_focus_centring_and_tilt(run):
-    (picture,) = lots.save(Path("lot"), [lots.sample(3, 5, [], design=2)])
+    (picture,) = lots.save(Path("lot"), [lots.sample(11, 5, [], design=1)])
     done = run("align", picture)
     assert done.status == 0
     assert all(word in done.out for word in ("blur 0.0", "off the axis", "tilt"))

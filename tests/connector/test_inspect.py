@@ -16,8 +16,9 @@ from flawline.connector.simulate.socket import FAULTS
 
 
 @cache
-def socket(fault=None, wires=5, odd_look=False):
-    seed, design = (11, 1) if odd_look else (3, 2)
+def socket(fault=None, wires=5, odd_look=False, is_plain=False):
+    """By default a hard part: a sound wire has a black stain by the floor, and a stub all but reaches it."""
+    seed, design = (3, 2) if is_plain else (11, 1)
     return sample(seed, wires, [fault] if fault else [], design=design, odd_look=odd_look)
 
 
@@ -27,11 +28,29 @@ def test_sound_parts_with_dark_thin_curved_wires_are_mostly_accepted():
     assert verdicts.count("reject") <= 1
 
 
-@pytest.mark.parametrize(("fault", "odd_look"), [(None, False), *product(FAULTS, (False, True))])
-def test_each_fault_is_named(fault, odd_look):
-    image, truth = socket(fault, odd_look=odd_look)
+@pytest.mark.parametrize(("fault", "look"), [(None, "plain"), *product(FAULTS, ("plain", "hard", "odd"))])
+def test_each_fault_is_named(fault, look):
+    image, truth = socket(fault, odd_look=look == "odd", is_plain=look == "plain")
     record = inspect(image)
     assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
+
+
+@pytest.mark.parametrize("fault", ["lacking", "stub", "gap", "bent", "extra"])
+def test_a_finding_lies_on_its_fault(fault):
+    image, truth = socket(fault)
+    (finding,) = [each for each in inspect(image).findings if each.outcome == "reject"]
+    lines = {wire["state"]: wire["pieces"][0]["skeleton_px"] for wire in truth["wires"]}
+    if fault == "lacking":  # five seats in a circle sum to its centre
+        starts = [wire["pieces"][0]["skeleton_px"][15] for wire in truth["wires"]]
+        point = 5 * np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]]) - np.sum(starts, axis=0)
+    elif fault == "extra":  # it is made last
+        point = lines["intact"][15]
+    else:
+        point = lines["displaced"][len(lines["displaced"]) // 2] if fault == "bent" else lines["broken"][-1]
+    corners = np.reshape(finding.place.box_px, (2, 2))
+    assert (corners[0] - 3 < point).all()
+    assert (point < corners[1] + 3).all()
+    assert np.ptp(corners, axis=0).min() < truth["ring"]["radius_px"]
 
 
 @pytest.mark.parametrize("wires", [4, 8])
@@ -64,25 +83,37 @@ MOVES = st.tuples(st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
 
 @given(st.sampled_from([None, *FAULTS]), MOVES)
 def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, move):
-    image, truth = socket(fault)
+    image, truth = socket(fault, is_plain=True)
     record = inspect_moved(image, truth, *move)
     assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
 
 
 @given(MOVES)
 def test_a_borderline_part_may_move_to_review_but_not_across_it(move):
-    """A stub that all but reaches the floor, and a sound wire with a black stain there."""
-    assert inspect_moved(*sample(11, 5, ["stub"], design=1), *move).verdict != "accept"
-    assert inspect_moved(*sample(11, 5, [], design=1), *move).verdict != "reject"
+    assert inspect_moved(*socket("stub"), *move).verdict != "accept"
+    assert inspect_moved(*socket(), *move).verdict != "reject"
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_a_stub_beside_the_floor_is_accepted_at_no_turn(flip):
+    assert "accept" not in {inspect_moved(*socket("stub"), flip, turn + 0.25, 1).verdict for turn in range(0, 360, 8)}
 
 
 @pytest.mark.parametrize(
     "change",
-    [lambda x: cv2.cvtColor(x, cv2.COLOR_RGB2GRAY), lambda x: x.astype(np.uint16) * 16, lambda x: x / 255],
-    ids=["grey", "12 bits", "float"],
+    [
+        lambda x: x.astype(np.uint16) * 16,
+        lambda x: x / 255,
+        lambda x: cv2.cvtColor(x, cv2.COLOR_RGB2GRAY),
+        lambda x: cv2.imdecode(cv2.imencode(".jpg", x)[1], cv2.IMREAD_COLOR),
+    ],
+    ids=["12 bits", "float", "grey", "jpeg"],
 )
 def test_how_a_picture_is_stored_does_not_matter(change):
-    assert [inspect(change(socket(fault)[0])).verdict for fault in (None, "stub")] == ["accept", "reject"]
+    plain = [inspect(change(socket(fault, is_plain=True)[0])).verdict for fault in (None, "stub")]
+    assert plain == ["accept", "reject"]
+    assert inspect(change(socket("stub")[0])).verdict == "reject"
+    assert inspect(change(socket()[0])).verdict != "reject"  # its stain may be taken for a gap, and need a look
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
@@ -102,6 +133,7 @@ def test_a_picture_that_cannot_be_judged_gives_review(spoil, cause, method):
     record = inspect(spoil(socket()[0]), method=method)
     assert (record.verdict, record.ring, record.wires) == ("review", None, [])
     assert cause in record.reasons[0]
+    assert record.coverage.share == 0
 
 
 def test_a_wire_past_a_taught_limit_gives_review():

@@ -58,10 +58,22 @@ def test_smoothing_recovers_the_curvature_of_an_arc_in_whole_pixels(radius):
 
 
 @pytest.mark.parametrize("without_brownian", [False, True])
-def test_the_papers_method_counts_wires(without_brownian):
-    found = [
-        inspect(sample(11, 5, faults, design=1)[0], method="paper", without_brownian=without_brownian)
-        for faults in ([], ["lacking"])
-    ]
-    assert [len(record.wires) for record in found] == [5, 4]
-    assert "wire_lacking" in found[1].defects
+def test_the_papers_method_traces_and_judges_a_clear_socket(without_brownian):
+    def judged(*faults):
+        image, truth = sample(28, 5, list(faults), design=28)
+        return inspect(image, method="paper", without_brownian=without_brownian), truth
+
+    record, truth = judged()
+    assert (record.verdict, [wire.state for wire in record.wires]) == ("accept", ["intact"] * 5)
+    lines = [np.array(wire["pieces"][0]["skeleton_px"]) @ [1, 1j] for wire in truth["wires"]]
+    apart = np.array(
+        [
+            [np.abs((np.array(wire.skeleton_px) @ [1, 1j])[:, None] - line).min(axis=1).mean() for line in lines]
+            for wire in record.wires
+        ]
+    )
+    assert sorted(apart.argmin(axis=1)) == list(range(5))
+    assert apart.min(axis=1).max() < 0.05 * truth["ring"]["radius_px"]
+    assert judged("stub")[0].defects == ["wire_broken"]
+    lacking, _ = judged("lacking")
+    assert (len(lacking.wires), lacking.defects[0]) == (4, "wire_lacking")

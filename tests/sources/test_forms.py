@@ -135,7 +135,7 @@ def test_each_form_of_video_gives_the_clean_width(tmp_path, form):
     times = [0, 40, 90, 120, 200, 230, 300, 350] if form == "variable" else range(0, 400, 50)
     with av.open(tmp_path / "clip.mp4", "w") as out:
         stream = out.add_stream(
-            "libx264", 20, {"crf": "10", "threads": "1"} | ({"flags": "+ildct+ilme"} if form == "interlaced" else {})
+            "libx264", 20, {"crf": "15", "threads": "1"} | ({"flags": "+ildct+ilme"} if form == "interlaced" else {})
         )
         stream.width, stream.height = (480, 640) if form == "rotated" else (640, 480)
         stream.codec_context.time_base = Fraction(1, 1000)
@@ -148,6 +148,7 @@ def test_each_form_of_video_gives_the_clean_width(tmp_path, form):
         out.mux(stream.encode())
     readings = []
     record = flawline.weld.inspect(tmp_path / "clip.mp4", rig=run.head.rig, on_reading=readings.append)
+    assert record.stripes["horizontal"].sizes["width_mm"].mean == pytest.approx(22, abs=0.8)
     clean = flawline.weld.inspect(run.images(), rig=run.head.rig)
     assert record.summary()[3:5] == pytest.approx(clean.summary()[3:5], abs=0.5)
     assert [round(1000 * each.time_s) for each in readings] == list(times)

@@ -106,12 +106,9 @@ def test_a_reconnected_stream_never_moves_the_robot_by_itself(mediamtx, picture,
     assert (process.returncode, heard[-1]["command"]) == (0, "stop"), printed
     assert [each["seq"] for each in heard] == list(range(1, len(heard) + 1))
     record = json.loads((tmp_path / "out/results.jsonl").read_text())
-    assert (record["verdict"], record["live"]["reconnections"] > 0) == ("measured", True)
+    assert (record["verdict"], record["live"]["reconnections"]) == ("measured", 1)
     assert record["length_mm"] > 10
-    assert (
-        flawline.weld.inspect(tmp_path / "out" / record["files"][f"live_{record['live']['reconnections'] + 1}"]).verdict
-        == "measured"
-    )
+    assert flawline.weld.inspect(tmp_path / "out" / record["files"]["live_2"]).verdict == "measured"
     written = [path.read_bytes() + bytes(path) for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert b"s3cret" not in b"".join(written) + printed.encode()
 

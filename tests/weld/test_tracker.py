@@ -56,4 +56,4 @@ def test_bad_frames_are_refused_and_the_tracker_goes_on(images):
 def test_no_kernel_reads_outside_its_arrays(tmp_path):
     """Numba checks no bounds, so a slip would be a crash or a silent misread. Run them with the checks on."""
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, Path(__file__).with_name("odd_frames.py"), "100"], env=checked, check=True)
+    subprocess.run([sys.executable, Path(__file__).with_name("odd_frames.py"), "150"], env=checked, check=True)
