@@ -61,3 +61,13 @@ def test_a_part_that_schema_1_doubted_as_incomplete_stays_so(tmp_path):
     script = (STORED / "station.sql").read_text().replace('"reasons":["', f'"reasons":["{doubt}","')
     sqlite3.connect(tmp_path / DATABASE).executescript(script)
     assert Store(tmp_path, INSPECTIONS).get(1).ticket.maybe_incomplete
+
+
+def test_a_part_that_schema_1_found_short_of_views_keeps_the_number(tmp_path):
+    script = (
+        (STORED / "station.sql")
+        .read_text()
+        .replace('"reasons":["', '"reasons":["It has 3 views, and should have 18.","')
+    )
+    sqlite3.connect(tmp_path / DATABASE).executescript(script)
+    assert Store(tmp_path, INSPECTIONS).get(1).ticket.views == 18

@@ -53,7 +53,11 @@ def test_a_watched_casting_waits_for_all_its_views(serve, sound, tmp_path):
     until(lambda: parts(station))
     assert parts(station) == [("wheel", "accept")]
     files = [("files", (path.name, path.read_bytes())) for path in sorted(wheel.iterdir())[:5]]
-    assert station.post("/api/inspections", files=files).json()["verdict"] == "review"
+    short = station.post("/api/inspections", files=files).json()
+    assert short["verdict"] == "review"
+    station.process.terminate()
+    station.process.wait()
+    assert serve("casting").post(f"/api/inspections/{short['id']}/rerun").json()["reasons"] == short["reasons"]
 
 
 def test_a_casting_that_may_lack_views_stays_in_review_when_run_again(serve, sound, tmp_path):

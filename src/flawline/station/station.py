@@ -154,7 +154,9 @@ class Station:
         recipe, part = self.recipes.frozen(frozen), Part(tuple(in_order(expand(inputs))))
         own = inputs[0].parent.with_name(f"run-{uuid.uuid4().hex[:8]}")
         context = Context(own, self._threads, self._set_preview)
+        ticket = ticket._replace(views=max(ticket.views, self.settings.views or 0))
         record = inspect_job(Job(self.inspection, part, recipe), context, self.data)
+        self.draw_preview = None  # the page now shows what decided the part, not its last frame
         return self._store(self._if_whole(record, ticket), ticket, list(part.paths), frozen, began_s)
 
     def _set_preview(self, draw: Callable[[], Array]) -> None:
@@ -164,7 +166,7 @@ class Station:
         """With the doubt that only the station can have: that these were not all of the part's files."""
         if record.verdict == Verdict.ERROR or not record.has_limits() or not record.coverage:
             return record
-        count, needed = record.frame_count(), self.settings.views or 0
+        count, needed = record.frame_count(), ticket.views
         if self.inspection.form == PartForm.VIEWS and count < needed:
             missing = doubt(VIEWS_MISSING, f"It has {count} views, and should have {needed}.")
             record = record.model_copy(update={"coverage": Coverage.of(min(record.coverage.share, count / needed))})

@@ -38,11 +38,14 @@ MIGRATIONS = [
     CREATE TABLE watched (signature TEXT PRIMARY KEY, tries INTEGER NOT NULL, id INTEGER REFERENCES parts);
     CREATE TABLE published (topic TEXT PRIMARY KEY, id INTEGER NOT NULL);
     """,
-    # Schema 1 kept this fact only as a sentence among a record's reasons.
+    # Schema 1 kept these two facts only as a sentence among a record's reasons.
     """
     ALTER TABLE records ADD COLUMN maybe_incomplete INTEGER NOT NULL DEFAULT 0;
     UPDATE records SET maybe_incomplete = 1
-    WHERE json_extract(record, '$.reasons[0]') LIKE 'Nothing shows that all its files were there.%'
+    WHERE json_extract(record, '$.reasons[0]') LIKE 'Nothing shows that all its files were there.%';
+    ALTER TABLE records ADD COLUMN views INTEGER NOT NULL DEFAULT 0;
+    UPDATE records SET views = CAST(substr(record, instr(record, ' views, and should have ') + 24, 9) AS INTEGER)
+    WHERE json_extract(record, '$.reasons[0]') LIKE 'It has % views, and should have %'
     """,
 ]
 LISTED = "id, at, inspection, part, serial, lot, recipe_name, verdict, reason, defects, rerun_of"
@@ -61,6 +64,8 @@ class Ticket(NamedTuple):
     """Of a watched part."""
     maybe_incomplete: bool = False
     """It was taken from a watched folder with no sign that all its files were there."""
+    views: int = 0
+    """How many it should have, as the station was set when it came."""
 
 
 class Stored(NamedTuple):
@@ -196,8 +201,9 @@ class Store:
                 json.dumps(stored.inputs),
                 stored.recipe,
                 ticket.maybe_incomplete,
+                ticket.views,
             )
-            db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", whole)
+            db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", whole)
             db.execute("UPDATE watched SET id = ? WHERE signature = ?", (number, ticket.signature))
         return number
 
@@ -210,6 +216,7 @@ class Store:
                 row["recipe_name"],
                 row["rerun_of"],
                 maybe_incomplete=bool(row["maybe_incomplete"]),
+                views=row["views"],
             )
             return Stored(
                 parse_record(row["record"], self._inspections), ticket, json.loads(row["inputs"]), row["recipe"]
