@@ -43,7 +43,7 @@ def test_a_fourth_inspection_gets_its_command_a_batch_reports_and_scores(washers
     assert command("washer", "washers", "--recipe", "r.toml", "--jobs", "2", "--out", "out").returncode == 2
     records = list(map(json.loads, (tmp_path / "out/results.jsonl").read_text().splitlines()))
     assert [each["verdict"] for each in records] == ["accept", "accept", "reject", "error"]
-    assert records[2]["reasons"] == ["2 stains past 8 px; the largest is 14 px."]
+    assert records[2]["reasons"] == ["2 stains are past the limit of 8 px; the largest is 14 px."]
     assert all((tmp_path / "out" / each["picture"]).is_file() for each in records[2]["findings"])
     assert "Stain: 1" in (tmp_path / "out/report.html").read_text()
     assert (tmp_path / "out" / records[2]["files"]["report"]).read_text().count("data:image/jpeg") == 3
@@ -61,7 +61,7 @@ def test_a_fourth_inspection_gets_the_station(washers, tmp_path, page):
     words = ["serve", "washer", "--data", tmp_path / "data", "--watch", washers, "--settle-s", 0.1, "--min-free-mb", 1]
     with running([*WITH_WASHERS, *words, "--port", port := free_port()], port):
         page.goto(address := f"http://127.0.0.1:{port}")
-        expect(page.locator("#banner")).to_contain_text("2 stains past 5 px", timeout=30_000)
+        expect(page.locator("#banner")).to_contain_text("2 stains are past the limit of 5 px", timeout=30_000)
         expect(page.locator("#evidence")).to_be_visible()
         page.click("#banner")
         expect(page.locator("#marks rect.reject")).to_have_count(2)

@@ -31,9 +31,10 @@ def test_each_void_is_one_flaw_through_a_full_turn(flawed, voids_of):
         assert flaw.length_mm == pytest.approx(true_px * flawed.mm_per_px, rel=0.35)
     assert record.reasons[0].startswith("4 pores are not allowed; the largest is ")
     assert record.coverage.share > 0.99
-    for finding, flaw, name in zip(record.findings, record.flaws, names, strict=False):
+    for flaw, name in zip(record.flaws, names, strict=True):
+        (finding,) = [each for each in record.findings if each.ids == [flaw.id]]
         (box,) = [b for b in flawed.boxes if (b.flaw, b.view) == (name, finding.place.frame)]
-        assert (finding.ids, finding.value) == ([flaw.id], flaw.length_mm)
+        assert finding.value == flaw.length_mm
         assert box.holds(*np.reshape(finding.place.box_px, (2, 2)).mean(axis=0))
     assert record.stages[-1].left == sum(len(flaw.sightings) for flaw in record.flaws + record.undecided)
     assert record.stages[0].left - sum(stage.removed for stage in record.stages) == record.stages[-1].left
@@ -142,7 +143,7 @@ def test_a_bad_view_is_never_accepted(sound, spoil, word, method):
     assert (doubt.code, doubt.outcome, doubt.place.frame) == (f"view_{word}", "review", 2)
     assert one_bad.verdict == "review"
     assert 0.75 < one_bad.coverage.share <= 0.8
-    assert f"View 2 is {word}. Check the exposure." in one_bad.reasons
+    assert one_bad.reasons[0].startswith(f"View 2 is {word}. Check the ")
     assert inspect([spoil(view) for view in views], method=method).verdict == "review"
 
 

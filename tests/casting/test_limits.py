@@ -113,3 +113,9 @@ def test_a_limit_in_mm_needs_a_scale_which_dicom_can_give(short, tmp_path):
     assert (record.verdict, record.mm_per_px) == ("accept", pytest.approx(short.mm_per_px))
     assert record.flaws
     assert all(1.5 < each.length_mm < 9 and each.contrast > 0 and each.kind == "pore" for each in record.flaws)
+
+
+def test_a_flaw_that_is_one_too_many_is_not_also_called_allowed():
+    place = Membership(frozenset(), frozenset(), False)
+    found = apply_limits([flaw(1, 1), flaw(2, 1, 50)], {1: place, 2: place}, CastingRecipe(max_count=1))
+    assert [(each.code, each.ids) for each in found] == [("too_many_flaws", [1, 2])]

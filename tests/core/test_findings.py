@@ -37,14 +37,14 @@ def test_like_findings_make_one_sentence():
     near = [found("pore", "review", 2.9, 3), found("pore", "review", 1.45, 1.5)]
     blank = [found("view_blank", "review", frame=view) for view in (0, 1, 2, 7)]
     assert CastingRecord(**WHOLE, findings=blank + near + pores + others).reasons == [
-        "14 pores past 3 mm; the largest is 7.2 mm.",
+        "14 pores are past the limit of 3 mm; the largest is 7.2 mm.",
         "One crack.",
         "4 views are blank: views 0–2, 7. Check the exposure.",
-        "2 pores near their limits; the worst is 1.45 mm against 1.5 mm.",
+        "2 pores are near their limits; the worst is 1.45 mm against 1.5 mm.",
     ]
     steep = [found("toe_angle", "reject", angle, 110, "deg") for angle in (100, 95)]
     assert WeldRecord(**WHOLE, findings=steep).reasons == [
-        "2 stretches with a toe angle under 110°; the smallest is 95°."
+        "2 toe angles are under the limit of 110°; the smallest is 95°."
     ]
 
 
@@ -58,3 +58,10 @@ def test_a_record_is_never_accepted_for_want_of_findings_or_with_an_unlisted_cod
 def test_a_box_stays_in_its_picture_and_coverage_is_never_rounded_up():
     assert Place.around(3, [(2, 50), (30, 97)], 5, (200, 100)).box_px == (0, 45, 35, 99)
     assert [Coverage.of(share).share for share in (0.9999, 0.7, 1)] == [0.999, 0.7, 1]
+
+
+def test_of_like_findings_the_furthest_past_its_limit_leads():
+    undercuts = [found("undercut", "reject", depth, 0.5) for depth in (0.7, 1.7, 0.9)]
+    steep = [found("toe_angle", "reject", angle, 110, "deg") for angle in (100, 95)]
+    findings = WeldRecord(**WHOLE, findings=[undercuts[0], *steep, *undercuts[1:]]).findings
+    assert [each.value for each in findings] == [1.7, 0.9, 0.7, 95, 100]

@@ -96,7 +96,7 @@ class CastingRecord(Record):
         "flaws_too_close": Code("{count} gaps between flaws{measure}.", is_minimum=True),
         "view_blank": Code("{count} views are blank: {frames}. Check the exposure."),
         "view_saturated": Code("{count} views are saturated: {frames}. Check the exposure."),
-        "view_blurred": Code("{count} views are blurred: {frames}. Check the exposure."),
+        "view_blurred": Code("{count} views are blurred: {frames}. Check the focus, and that the part stands still."),
         "view_too_small": Code("{count} views are too small: {frames}."),
         "too_few_poses": Code(),
         "polarity": Code(),

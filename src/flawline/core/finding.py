@@ -1,6 +1,6 @@
 """What an inspection finds, as data, and the one rule by which the verdict follows from it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple, Self
 
@@ -96,6 +96,17 @@ def doubt(code: str, message: str, place: Place | None = None) -> Finding:
 
 def gravest(findings: Iterable[Finding]) -> Finding:
     return min(findings, key=lambda finding: finding.outcome.rank)
+
+
+def in_order(findings: list[Finding], codes: Mapping[str, Code]) -> list[Finding]:
+    """The gravest outcome first. Findings of one code stand together, and the furthest past its limit leads."""
+    firsts = list(dict.fromkeys(each.code for each in findings))
+
+    def gravity(each: Finding) -> tuple[int, int, float]:
+        excess = (each.value or 0) - (each.limit or 0)
+        return each.outcome.rank, firsts.index(each.code), excess if codes[each.code].is_minimum else -excess
+
+    return sorted(findings, key=gravity)
 
 
 def verdict_of(findings: list[Finding], has_limits: bool) -> Verdict:

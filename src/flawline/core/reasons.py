@@ -9,7 +9,7 @@ MAX_NAMED_FRAMES = 12
 
 
 def _measure(alike: list[Finding], is_minimum: bool) -> str:
-    """Such as ' past 3 mm; the largest is 7.2 mm'."""
+    """Such as ' are past the limit of 3 mm; the largest is 7.2 mm'."""
     measured = [(each.value, each.limit) for each in alike if each.value is not None]
     if not measured:
         return ""
@@ -18,9 +18,9 @@ def _measure(alike: list[Finding], is_minimum: bool) -> str:
     worst = f"the {'smallest' if is_minimum else 'largest'} is {quantity(value, unit)}"
     if limit is None:
         return f" are not allowed; {worst}" if alike[0].outcome == Outcome.REJECT else f"; {worst}"
-    relation = "near" if alike[0].outcome == Outcome.REVIEW else "under" if is_minimum else "past"
+    relation = "are near" if alike[0].outcome == Outcome.REVIEW else "are under" if is_minimum else "are past"
     if len({each.limit for each in alike}) == 1:
-        return f" {relation} {quantity(limit, unit)}; {worst}"
+        return f" {relation} the limit of {quantity(limit, unit)}; {worst}"
     return f" {relation} their limits; the worst is {quantity(value, unit)} against {quantity(limit, unit)}"
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, JsonValue
 
 from flawline import __version__
-from flawline.core.finding import NOT_INSPECTED, Code, Coverage, Finding, Frozen, Outcome, verdict_of
+from flawline.core.finding import NOT_INSPECTED, Code, Coverage, Finding, Frozen, Outcome, in_order, verdict_of
 from flawline.core.reasons import write_reasons
 from flawline.core.verdict import Verdict
 
@@ -71,7 +71,7 @@ class Record(Frozen):
         if unknown := {each.code for each in findings} - self.CODES.keys():
             raise ValueError(f"{type(self).__name__}.CODES lacks {min(unknown)!r}.")
         fields = vars(self)  # it is frozen from here on
-        fields["findings"] = sorted(findings, key=lambda each: each.outcome.rank)
+        fields["findings"] = in_order(findings, self.CODES)
         fields["verdict"] = verdict_of(self.findings, self.has_limits())
         overview = [] if self.verdict == Verdict.ERROR else self.overview()
         fields["reasons"] = write_reasons(self.findings, self.CODES, self.FRAME_NOUN) + overview

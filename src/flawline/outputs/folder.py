@@ -72,6 +72,8 @@ def lock_folder(path: Path) -> FileLock:
 
 def parse_record(line: str | bytes, inspections: Inspections) -> Record:
     values = json.loads(line)
+    if values["inspection"] not in inspections:
+        raise InputError(f"A record is of the inspection {values['inspection']!r}, which this Flawline does not have.")
     record: Record = inspections[values["inspection"]].record.model_validate(values)
     return record
 
@@ -85,6 +87,8 @@ def read_records(folder: Path, inspections: Inspections) -> Iterator[Record]:
             try:
                 if line.strip():
                     yield parse_record(line, inspections)
+            except InputError:
+                raise
             except (ValueError, KeyError, TypeError) as error:
                 if line.endswith(b"\n"):
                     raise InputError(f"{path}, line {number}, is damaged, or from a later Flawline.") from error

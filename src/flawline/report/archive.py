@@ -23,7 +23,7 @@ def _words(value: object) -> str:
 
 
 def _pictures(record: Record, out: Path) -> Iterator[JsonValue]:
-    captions = {each.picture: f"Finding {number}" for number, each in enumerate(record.findings, 1)}
+    captions = {each.picture: f"Finding {n}: {each.message}" for n, each in enumerate(record.findings, 1)}
     captions |= {
         path: name.replace("_", " ").capitalize() for name, path in record.files.items() if name != "thumbnail"
     }

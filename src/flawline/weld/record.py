@@ -131,13 +131,15 @@ class WeldRecord(Record):
         "excess_metal": Code("{count} stretches of excess metal{measure}."),
         "undercut": Code("{count} stretches of undercut{measure}."),
         "misalignment": Code("{count} stretches of misalignment{measure}."),
-        "toe_angle": Code("{count} stretches with a toe angle{measure}.", is_minimum=True),
+        "toe_angle": Code("{count} toe angles{measure}.", is_minimum=True),
         "underfill": Code("{count} stretches of underfill{measure}."),
-        "junction": Code("{count} junctions were not graded, at {frames}."),
-        "weld_lost": Code("{count} stretches were not graded, at {frames}: no weld was measured."),
-        "profile_hidden": Code("{count} stretches were not graded, at {frames}: some of the bead or plate was hidden."),
+        "junction": Code("{count} junctions were not graded, around {frames}."),
+        "weld_lost": Code("{count} stretches were not graded, around {frames}: no weld was measured."),
+        "profile_hidden": Code(
+            "{count} stretches were not graded, around {frames}: some of the bead or plate was hidden."
+        ),
         "frames_dropped": Code(
-            "{count} stretches were not graded, at {frames}: frames were dropped, or too far apart."
+            "{count} stretches were not graded, around {frames}: frames were dropped, or too far apart."
         ),
         "rig_too_coarse": Code(),
         "other_joint": Code(),

@@ -10,11 +10,13 @@ from flawline.casting.record import OUTCOMES, Flaw
 from flawline.core.finding import Finding, Outcome, Place, doubt, gravest
 from flawline.core.wording import counted
 
+ADVICE = {"too small": "", "blurred": " Check the focus, and that the part stands still."}
+
 
 def judge_views(exposure: Exposure, recipe: CastingRecipe) -> Iterator[Finding]:
     for view, fault in enumerate(exposure.faults):
         if fault:
-            message = f"View {view} is {fault}." + ("" if fault == "too small" else " Check the exposure.")
+            message = f"View {view} is {fault}.{ADVICE.get(fault, ' Check the exposure.')}"
             yield doubt(f"view_{fault.replace(' ', '_')}", message, Place.whole(view, exposure.size))
     if exposure.poses < recipe.min_views and not all(exposure.faults):
         count = len(exposure.faults)

@@ -8,7 +8,7 @@ from flawline.casting.judging.zones import Membership
 from flawline.casting.recipe import CastingRecipe, Limits
 from flawline.casting.record import Flaw
 from flawline.core.finding import Finding, Outcome, Place, gravest
-from flawline.core.wording import numbered
+from flawline.core.wording import counted, numbered
 
 OUTSIDE = ""  # the name of all that is in no zone
 
@@ -57,11 +57,11 @@ def _judge_counts(flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[s
             groups[OUTSIDE if limits[zone].max_count == limits[OUTSIDE].max_count else zone][flaw.id] = flaw
     for zone, group in groups.items():
         if (allowed := limits[zone].max_count) is not None and len(group) > allowed:
-            counted = f"{numbered('Flaw', group)}: a count of {len(group)}"
+            found = f"There {'is' if len(group) == 1 else 'are'} {counted(len(group), 'flaw')}{_where(zone)}"
             yield Finding(
                 code="too_many_flaws",
                 outcome=Outcome.REJECT,
-                message=f"{counted} is past max_count = {allowed}{_where(zone)}.",
+                message=f"{found}, and max_count = {allowed}: {numbered('flaw', group)}.",
                 place=max(group.values(), key=lambda flaw: flaw.length_px).place(),
                 ids=sorted(group),
             ).measured(len(group), allowed, "flaws")
@@ -108,7 +108,7 @@ def _judge_spacing(
 
 
 def apply_limits(flaws: list[Flaw], memberships: dict[int, Membership], recipe: CastingRecipe) -> list[Finding]:
-    """One finding for each flaw, and then those on their count and their spacing."""
+    """A finding for each flaw, and those on them together. A flaw that one of the latter names is not allowed."""
     limits, zones, findings = _limits_by_zone(recipe), dict[int, list[str]](), []
     for flaw in flaws:
         membership = memberships[flaw.id]
@@ -116,5 +116,6 @@ def apply_limits(flaws: list[Flaw], memberships: dict[int, Membership], recipe: 
         judged = [_judge_alone(flaw, zone, limits[zone], bool(membership.zones), recipe) for zone in zones[flaw.id]]
         findings.append(gravest(judged) if judged else finding_on(flaw, Outcome.IGNORED, "lies in an ignored zone"))
     heeded = [flaw for flaw in flaws if zones[flaw.id]]
-    spacing = _judge_spacing(heeded, zones, limits, recipe.mm_per_px or 1)
-    return [*findings, *_judge_counts(heeded, zones, limits), *spacing]
+    together = [*_judge_counts(heeded, zones, limits), *_judge_spacing(heeded, zones, limits, recipe.mm_per_px or 1)]
+    named = {number for each in together for number in each.ids}
+    return [each for each in findings if each.outcome != Outcome.ALLOWED or each.ids[0] not in named] + together

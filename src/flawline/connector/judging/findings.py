@@ -63,14 +63,20 @@ def no_floor(socket: Socket) -> Finding:
 
 
 def _odd_seat(traces: list[Trace], wanted: int, socket: Socket) -> Place:
-    """The empty seat, or the wire too many. Where the wires are evenly spaced, only the count is wrong."""
+    """The empty seats, or the wire too many. Where the wires are evenly spaced, only the count is wrong."""
     if len(traces) < 2:
         return socket.whole()
     angles = np.angle([trace.skeleton[0] for trace in traces])
     gaps, pitch = (np.roll(angles, -1) - angles) % math.tau, math.tau / wanted
     if len(traces) < wanted and gaps.max() > EMPTY_SEAT * gaps.min():
-        first_seat = gaps.max() / max(round(gaps.max() / pitch), 2)
-        return socket.place([cmath.rect(0.95, angles[gaps.argmax()] + first_seat)], SPOT)
+        pitches = np.rint(gaps / pitch).astype(int)
+        pitches[gaps.argmax()] = max(pitches.max(), 2)
+        seats = [
+            start + gap * seat / count
+            for start, gap, count in zip(angles, gaps, pitches, strict=True)
+            for seat in range(1, count)
+        ]
+        return socket.place([cmath.rect(0.95, seat) for seat in seats], SPOT)
     if len(traces) > wanted and gaps.min() < CROWDED * gaps.max():
         return socket.place(traces[int((gaps + np.roll(gaps, 1)).argmin())].contour)
     return socket.whole()

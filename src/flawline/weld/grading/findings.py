@@ -46,7 +46,7 @@ def _why_nothing_measured(stripe: StripeSummary, frames: int, last_image: Array)
         message = (
             f"No weld was found, though a stripe shows in {stripe.seen} of {counted(frames, 'frame')}. "
             "A weld needs plate in view on both sides, and must bend the stripe by a third of the stripe's width. "
-            "If it is plain to see, check the rig's planes and any bounds on the width."
+            "If it is plain to see, check any bounds on the width and, if there is a rig, its planes."
         )
         return doubt("no_weld", message, last)
     return None
@@ -62,7 +62,12 @@ def _place(table: FrameTable, frame: int, size_px: tuple[int, int], toe: int | N
     if not np.isfinite(toes).all():
         return Place.whole(frame, size_px)
     width_px = float(np.linalg.norm(toes[B] - toes[A]))
-    return Place.around(frame, toes if toe is None else [toes[toe]], MARGIN * width_px, size_px)
+    if toe is not None:
+        return Place.around(frame, [toes[toe]], MARGIN * width_px, size_px)
+    steepness = (
+        table.sections[frame]["excess_metal_mm"] / table.sections[frame]["width_mm"] if len(table.sections) else 0
+    )
+    return Place.around(frame, toes, (MARGIN + max(0, steepness)) * width_px, size_px)  # with room for the crown
 
 
 def _of_breach(breach: Breach, table: FrameTable, size_px: tuple[int, int], recipe: WeldRecipe) -> Finding:
