@@ -82,3 +82,22 @@ def train_net(
     with working(1) as threads:
         net.train(out, steps or net.STEPS, seed, threads)
     say(f"Wrote {out}.")
+
+
+@train.command(name="features")
+def train_features(*, out: Path) -> None:
+    """Download the pretrained net that describes pictures for the comparison with taught parts, and cut it to size.
+
+    Args:
+        out: ONNX file to write.
+    """
+    from flawline.outputs.folder import check_new_file
+
+    try:
+        from flawline.vision.backbone import write_backbone
+    except ModuleNotFoundError as error:
+        raise needs_extra("Writing the feature net", "train") from error
+
+    check_new_file(out)
+    write_backbone(out)
+    say(f"Wrote {out}.")
