@@ -8,7 +8,7 @@ from pathlib import Path
 from pypdf import PdfReader
 
 import flawline
-from flawline.casting.comparison.examples import load_examples
+from flawline.casting.comparison.taught_file import load_taught
 from flawline.outputs.folder import read_records
 from flawline.registry import INSPECTIONS
 from flawline.station.store.charts import trends
@@ -39,7 +39,7 @@ def test_records_keep_every_field_and_give_a_report(run, tmp_path):
 
 def test_recipes_rigs_and_taught_parts_open():
     casting = flawline.casting.CastingRecipe.load(STORED / "casting.toml")
-    assert (casting.zones[0].name, load_examples(casting.taught)[0].thumbnails.shape) == ("hub", (3, 48, 64))
+    assert (casting.zones[0].name, load_taught(casting.taught).examples[0].thumbnails.shape) == ("hub", (3, 48, 64))
     tracker = flawline.weld.Tracker(recipe=STORED / "weld.toml")
     assert (tracker.recipe.limits[0].base, tracker.rig.mount.camera_mm[2]) == (0.3, 200)
     assert flawline.connector.ConnectorRecipe.load(STORED / "connector.toml").length == (0.6, 1.1)

@@ -2,10 +2,13 @@ import cv2
 import numpy as np
 import pytest
 from dicoms import save_dicom
+from hypothesis import given
+from hypothesis import strategies as st
 
 import flawline
 from flawline.casting import CastingRecipe
 from flawline.casting.judging.limits import apply_limits
+from flawline.casting.judging.porosity import greatest_porosity
 from flawline.casting.judging.zones import Membership
 from flawline.casting.pipeline import METHODS, decide, observe
 from flawline.casting.quality.exposure import measure_exposure
@@ -65,9 +68,9 @@ def round_void(flawed, name, reach=60):
 
 def test_zones_follow_the_part(flawed, observed, voids_of):
     zones = [round_void(flawed, name) for name in "1234"]
-    findings = decide(observed, CastingRecipe.load({"zones": zones}), []).findings
+    findings = decide(observed, CastingRecipe.load({"zones": zones}), None, Threads()).findings
     assert [each.outcome for each in findings] == ["ignored"] * 4
-    result = decide(observed, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), [])
+    result = decide(observed, CastingRecipe.load({"zones": [round_void(flawed, "1", 25)]}), None, Threads())
     outcomes = dict(zip(voids_of(result.flaws, flawed.boxes), result.flaws, strict=True))
     assert sorted(each.outcome for each in result.findings) == ["ignored", "reject", "reject", "reject"]
     assert {name for name, each in outcomes.items() if each.outcome == "ignored"} == {"1"}
@@ -119,3 +122,34 @@ def test_a_flaw_that_is_one_too_many_is_not_also_called_allowed():
     place = Membership(frozenset(), frozenset(), False)
     found = apply_limits([flaw(1, 1), flaw(2, 1, 50)], {1: place, 2: place}, CastingRecipe(max_count=1))
     assert [(each.code, each.ids) for each in found] == [("too_many_flaws", [1, 2])]
+
+
+def square(number, side, x):
+    corners = [(x + a * side / 2, 100 + b * side / 2) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    sighting = Sighting(view=0, x_px=x, y_px=100, box_px=(*corners[0], *corners[2]))
+    sizes = {"length_px": 1.41 * side, "length_mm": 1.41 * side, "area_px": side**2, "outlines_px": [corners]}
+    return Flaw(id=number, score=1, kind="pore", sightings=[sighting], **sizes)
+
+
+def test_a_limit_on_area():
+    assert breaches([square(1, 2, 100)], max_area_mm2=9) == ([], [])
+    assert "max_area_mm2 = 9" in breaches([square(1, 2.8, 100)], max_area_mm2=9)[1][0]
+    assert "covers 16 mm²" in breaches([square(1, 4, 100)], max_area_mm2=9, max_length_mm=20)[0][0]
+
+
+@given(st.floats(1, 6), st.floats(7, 12))
+def test_porosity_is_the_share_of_the_densest_square(side, apart):
+    found = greatest_porosity([square(1, side, 100), square(2, side, 100 + apart), square(3, side, 200)], 20)
+    assert found.percent == pytest.approx(100 * 2 * side**2 / 400, rel=0.2)
+    assert found.ids == [1, 2]
+
+
+def test_a_limit_on_porosity_holds_by_zone():
+    pair, hub = [square(1, 4, 100), square(2, 4, 110)], {"name": "hub", "max_porosity_percent": 6}
+    assert breaches(pair, max_porosity_percent=15) == ([], [])
+    assert "flaws 1–2" in breaches(pair, max_porosity_percent=15, reference_square_mm=14)[0][0].replace(", ", "–")
+    assert "in zone 'hub'" in breaches(pair, ["hub"], outlines=[hub], max_porosity_percent=15)[0][0]
+
+
+def test_no_limit_allows_a_deviation():
+    assert "no limit can explain it" in breaches([flaw(1, 2, kind="deviation")], max_length_mm=30)[1][0]

@@ -19,10 +19,10 @@ def test_triplets_join_across_the_end_of_a_turn():
     assert join(triplets) == [[(0, 2), (1, 5), (2, 0), (3, 0), (70, 1), (71, 0)]]
 
 
-@given(st.lists(st.floats(-3, 12), min_size=1, max_size=30), st.floats(-3, 12), st.booleans())
-def test_one_more_sighting_never_weakens_a_track(logits, more, checkable):
-    assert evidence([*logits, more], checkable) >= evidence(logits, checkable) - 1e-9
+@given(st.lists(st.floats(-3, 12), min_size=1, max_size=30), st.floats(-3, 12), st.integers(1, 30))
+def test_one_more_sighting_never_weakens_a_track(logits, more, poses):
+    assert evidence([*logits, more], poses) >= max(evidence(logits, poses), evidence([more], 1)) - 1e-9
 
 
 def test_length_alone_is_not_evidence():
-    assert evidence([-1.0] * 70, True) < evidence([3.0] * 3, True)
+    assert evidence([-1.0] * 70, 70) < evidence([3.0] * 3, 3)

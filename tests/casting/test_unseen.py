@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from flawline.casting import inspect
+from flawline.casting.candidates.candidate import strongest_apart
 from flawline.casting.candidates.net import find_by_net
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.record import KINDS
@@ -46,7 +47,8 @@ def test_plain_flaws_of_each_kind_are_candidates(kind):
     for seed in range(12 if kind == "pore" else 150):
         scene = random_scene(np.random.default_rng([999, seed]))
         for void in (each for each in scene.voids if each.kind == kind and each.visibility > 30):
-            candidates = find_by_net(scene.image, Exposure(0, 1, [], np.ones((1, 1)), (128, 128), [], 1))
+            exposure = Exposure(0, 1, [], np.ones((1, 1)), (128, 128), [None], 1)
+            candidates = strongest_apart(*find_by_net(scene.image, exposure, 0))
             near = np.abs(candidates.points - (void.x, void.y)).max(axis=1) < 3 + void.covariance.max() ** 0.5
             found.append(bool((candidates.scores[near] > -1).any()))
     assert np.mean(found) > 0.6

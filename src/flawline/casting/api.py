@@ -4,7 +4,7 @@ import time
 
 import cv2
 
-from flawline.casting.pipeline import examine
+from flawline.casting.pipeline import CastingResult, examine
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import CastingRecord
 from flawline.casting.report.pictures import write_files
@@ -30,11 +30,14 @@ def with_technique(recipe: CastingRecipe, views: Views) -> CastingRecipe:
     return chosen
 
 
-def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Threads, started: float) -> CastingRecord:
+def _record(
+    views: Views, part: Part | None, recipe: CastingRecipe, threads: Threads, started: float
+) -> tuple[CastingRecord, CastingResult]:
     chosen = with_technique(recipe, views)
     result = examine(views.images, chosen, threads)
     doubts_of_scale = () if recipe.mm_per_px else views.technique.doubts_of_scale
-    return CastingRecord(
+    void_px = result.smallest_void_px
+    record = CastingRecord(
         findings=result.findings,
         coverage=result.coverage,
         flaws=result.flaws,
@@ -42,6 +45,8 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Thr
         stages=result.stages,
         full_turn=result.full_turn,
         clipped_share=result.clipped_share,
+        smallest_void_px=round(void_px, 1) if void_px else None,
+        smallest_void_mm=round(void_px * chosen.mm_per_px, 2) if void_px and chosen.mm_per_px else None,
         model_sha256=result.model_sha256,
         warnings=[*result.warnings, *(warnings_about(part) if part else ()), *doubts_of_scale],
         part=part.name if part else "arrays",
@@ -54,15 +59,16 @@ def _record(views: Views, part: Part | None, recipe: CastingRecipe, threads: Thr
         input_sha256=views.sha256(),
         seconds=round(time.perf_counter() - started, 3),
     )
+    return record, result
 
 
 def inspect_part(part: Part, recipe: CastingRecipe, context: Context) -> Inspected:
     started, views = time.perf_counter(), read_views(part, recipe.bayer)
-    record = _record(views, part, recipe, context.threads, started)
+    record, result = _record(views, part, recipe, context.threads, started)
     return Inspected(
         record,
         lambda wanted: ((view, views.images[view]) for view in wanted),
-        lambda: write_files(record, views.images, context.folder, context.threads),
+        lambda: write_files(record, views.images, result.maps, context.folder, context.threads),
     )
 
 
@@ -91,4 +97,4 @@ def inspect(
     part = given if isinstance(given, Part) else None
     views = read_views(given, chosen.bayer) if isinstance(given, Part) else views_from_arrays(given, chosen.bayer)
     with thread_pool(cv2.getNumThreads() if jobs is None else jobs) as threads:
-        return _record(views, part, chosen, threads, started)
+        return _record(views, part, chosen, threads, started)[0]

@@ -51,9 +51,9 @@ class CastingInspection(Inspection["CastingRecipe", "CastingRecord"]):
         return Page(Path(__file__).parent / "report" / "casting.html", values)
 
     def expected_views(self, recipe: CastingRecipe) -> int | None:
-        from flawline.casting.comparison.examples import load_examples
+        from flawline.casting.comparison.taught_file import load_taught
 
-        return min(len(each.thumbnails) for each in load_examples(recipe.taught)) if recipe.taught else None
+        return load_taught(recipe.taught).usual_views() if recipe.taught else None
 
     def zone_table(self) -> type[Settings]:
         from flawline.casting.recipe import Zone

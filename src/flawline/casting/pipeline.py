@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
-from flawline.casting.candidates.net import SHIPPED_NET, find_by_net, looks_negative
+from flawline.casting.candidates.net import COARSE_NET, SHIPPED_NET, looks_negative
+from flawline.casting.candidates.search import find_candidates
 from flawline.casting.comparison.comparison import Comparison
-from flawline.casting.comparison.examples import Example, load_examples
-from flawline.casting.judging.findings import judge_flaws, judge_views, wrong_polarity
+from flawline.casting.comparison.taught import TaughtPart
+from flawline.casting.comparison.taught_file import load_taught
+from flawline.casting.judging.findings import judge_coverage, judge_flaws, judge_views, wrong_polarity
 from flawline.casting.judging.measure import measure
 from flawline.casting.judging.zones import locate, outline
 from flawline.casting.motion.candidate_shifts import correct_by_candidates
@@ -19,52 +22,46 @@ from flawline.casting.motion.step import Motion
 from flawline.casting.observations import Observations
 from flawline.casting.paper.block import SHIPPED_BLOCK
 from flawline.casting.paper.control_points import motion_by_outlines
-from flawline.casting.paper.regions import find_regions
+from flawline.casting.paper.regions import find_all_regions
 from flawline.casting.paper.triplets import follow_triplets
-from flawline.casting.quality.exposure import Exposure, measure_exposure
+from flawline.casting.quality.coverage import what_was_seen
+from flawline.casting.quality.exposure import Exposure, without_caption
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import Flaw, Stage
-from flawline.casting.tracking.linking import follow_links
+from flawline.casting.report.maps import coverage_map, heat_map
+from flawline.casting.tracking.linking import follow_deviations, follow_links
 from flawline.casting.tracking.track import Node, Tracks
 from flawline.core.context import Threads
 from flawline.core.finding import Coverage, Finding
 from flawline.core.wording import numbered
 from flawline.sources.files.hashes import hash_files
+from flawline.vision.comparison import FEATURE_NET
 
 
 @dataclass(frozen=True)
 class Stages:
-    find: Callable[[Array, Exposure, bool], Candidates]
+    find: Callable[[list[Array], Exposure, Threads], list[Candidates]]
     move: Callable[[list[Array], Exposure, Threads], Motion]
     mend: Callable[[list[Candidates], Motion, int], Motion]
     follow: Callable[[Observations, CastingRecipe, Callable[[Node], bool] | None], Tracks]
-    model: Path
+    models: tuple[Path, ...]
 
 
 METHODS = {
-    "default": Stages(find_by_net, motion_by_flow, correct_by_candidates, follow_links, SHIPPED_NET),
+    "default": Stages(find_candidates, motion_by_flow, correct_by_candidates, follow_links, (SHIPPED_NET, COARSE_NET)),
     "paper": Stages(
-        lambda view, exposure, wide: find_regions(view, exposure),
+        find_all_regions,
         motion_by_outlines,
         lambda found, motion, side: motion,
         follow_triplets,
-        SHIPPED_BLOCK,
+        (SHIPPED_BLOCK,),
     ),
 }
 
 
-def observe(
-    views: list[Array], exposure: Exposure, stages: Stages, threads: Threads, wide: bool = False
-) -> Observations:
-    """All that is read from the pixels. A view that cannot be inspected has no candidates."""
-
-    def find(view: int) -> Candidates:
-        return Candidates.none() if exposure.faults[view] else stages.find(views[view], exposure, wide)
-
-    found = threads.map("Finding candidates", find, range(len(views)))
-    return Observations(
-        views, exposure, found, stages.mend(found, stages.move(views, exposure, threads), max(exposure.size))
-    )
+def observe(views: list[Array], exposure: Exposure, stages: Stages, threads: Threads) -> Observations:
+    found, motion = stages.find(views, exposure, threads), stages.move(views, exposure, threads)
+    return Observations(views, exposure, found, stages.mend(found, motion, max(exposure.size)))
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,10 @@ class CastingResult:
     stages: list[Stage] = field(default_factory=list)
     full_turn: bool | None = None
     clipped_share: float | None = None
+    smallest_void_px: float | None = None
     model_sha256: str | None = None
+    maps: dict[str, Callable[[], Array]] = field(default_factory=dict)
+    """Each draws a picture, by its name."""
 
 
 def why_unjudgeable(views: list[Array], exposure: Exposure, recipe: CastingRecipe) -> list[Finding]:
@@ -94,15 +94,41 @@ def _stages(observed: Observations, tracks: Tracks) -> list[Stage]:
     return [Stage(name=name, removed=was - now, left=now) for name, (was, now) in zip(left, counts, strict=True)]
 
 
-def decide(observed: Observations, recipe: CastingRecipe, examples: list[Example]) -> CastingResult:
-    exposure, comparison = observed.exposure, Comparison(observed, examples) if examples else None
+def _with_deviations(
+    flaws: list[Flaw], undecided: list[Flaw], observed: Observations, comparison: Comparison, recipe: CastingRecipe
+) -> tuple[list[Flaw], list[Flaw]]:
+    """What the flaws leave unexplained is followed and measured as they were."""
+    deviating = replace(observed, found=comparison.deviations(flaws + undecided))
+    tracks = follow_deviations(deviating, recipe)
+    more = [measure(each, deviating, recipe.mm_per_px) for each in (tracks.flaws, tracks.undecided)]
+    if any(each.code == "less_sharp" for each in comparison.poorer_technique):  # nothing looks as it was taught
+        return [], flaws + undecided + more[0] + more[1]
+    if comparison.poorer_technique:  # which may be all that differs
+        return flaws, undecided + more[0] + more[1]
+    return flaws + more[0], undecided + more[1]
+
+
+def _numbered(flaws: list[Flaw], first: int) -> list[Flaw]:
+    """The surest first."""
+    ranked = sorted(flaws, key=lambda flaw: (-flaw.score, -len(flaw.sightings)))
+    return [flaw.model_copy(update={"id": number}) for number, flaw in enumerate(ranked, first)]
+
+
+def decide(observed: Observations, recipe: CastingRecipe, taught: TaughtPart | None, threads: Threads) -> CastingResult:
+    exposure, comparison = observed.exposure, Comparison(observed, taught, threads) if taught else None
     doubts = [*judge_views(exposure, recipe), *(comparison.doubts() if comparison else ())]
     if comparison and comparison.is_another_part:
         return CastingResult(doubts)
+    seen = what_was_seen(observed, recipe.mm_per_px, recipe.max_length_mm)
+    doubts += judge_coverage(seen, exposure.size, recipe)
+    maps = {"coverage": partial(coverage_map, exposure.thumbnails, seen)}
 
     tracks = METHODS[recipe.method].follow(observed, recipe, comparison.is_regular if comparison else None)
-    flaws = measure(tracks.flaws, observed, recipe.mm_per_px, first_id=1)
-    undecided = measure(tracks.undecided, observed, recipe.mm_per_px, first_id=len(flaws) + 1)
+    flaws, undecided = (measure(each, observed, recipe.mm_per_px) for each in (tracks.flaws, tracks.undecided))
+    if comparison:
+        flaws, undecided = _with_deviations(flaws, undecided, observed, comparison, recipe)
+        maps["heat_map"] = partial(heat_map, exposure.thumbnails, comparison.heat)
+    flaws, undecided = _numbered(flaws, 1), _numbered(undecided, len(flaws) + 1)
     outlines = [outline(zone, observed, recipe.voids == "dark") for zone in recipe.zones]
     memberships = {flaw.id: locate(flaw, outlines, observed) for flaw in flaws + undecided}
     findings, flaws, undecided = judge_flaws(flaws, undecided, memberships, recipe)
@@ -112,20 +138,26 @@ def decide(observed: Observations, recipe: CastingRecipe, examples: list[Example
         warnings.append(f"The zones could not be followed to {numbered('flaw', lost)}, so the strictest limits hold.")
     return CastingResult(
         findings=findings + doubts + tracks.doubts,
-        coverage=Coverage.of(exposure.judged_share() * (comparison.shown_share() if comparison else 1)),
+        coverage=Coverage.of(seen.share() * (comparison.shown_share() if comparison else 1)),
         flaws=flaws,
         undecided=undecided,
         warnings=warnings + tracks.warnings,
         stages=_stages(observed, tracks),
         full_turn=exposure.poses > 1 and observed.motion[-1] is not None,
         clipped_share=round(exposure.clipped_share(), 3),
+        smallest_void_px=seen.smallest_void_px(),
+        maps=dict(maps),
     )
 
 
 def examine(views: list[Array], recipe: CastingRecipe, threads: Threads) -> CastingResult:
-    stages, exposure = METHODS[recipe.method], measure_exposure(views, negative=recipe.voids == "dark")
+    stages, (views, exposure) = METHODS[recipe.method], without_caption(views, negative=recipe.voids == "dark")
     if doubts := why_unjudgeable(views, exposure, recipe):
         return CastingResult(doubts)
-    examples = load_examples(recipe.taught) if recipe.taught else []
-    result = decide(observe(views, exposure, stages, threads, wide=bool(examples)), recipe, examples)
-    return replace(result, model_sha256=hash_files(filter(None, (recipe.block or stages.model, recipe.taught))))
+    taught = load_taught(recipe.taught) if recipe.taught else None
+    result = decide(observe(views, exposure, stages, threads), recipe, taught, threads)
+    models = [
+        *([recipe.block] if recipe.block else stages.models),
+        *([recipe.taught, FEATURE_NET] if recipe.taught else []),
+    ]
+    return replace(result, model_sha256=hash_files(models))

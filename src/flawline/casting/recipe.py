@@ -15,6 +15,17 @@ class Limits(Settings):
     max_length_mm: float | None = Field(
         None, ge=0, title="Longest flaw, mm", examples=[3.0], description="A longer flaw rejects the part."
     )
+    max_area_mm2: float | None = Field(
+        None, gt=0, title="Largest flaw, mm²", examples=[5.0], description="A flaw of more area rejects the part."
+    )
+    max_porosity_percent: float | None = Field(
+        None,
+        gt=0,
+        le=100,
+        title="Most porosity, %",
+        examples=[5.0],
+        description="Flaws that cover more of any reference square reject it.",
+    )
     max_count: int | None = Field(
         None, ge=0, title="Most flaws", examples=[4], description="More flaws than this reject it."
     )
@@ -27,7 +38,7 @@ class Limits(Settings):
     )
 
     def is_in_mm(self) -> bool:
-        return bool(self.max_length_mm or self.min_spacing_mm)
+        return bool(self.max_length_mm or self.max_area_mm2 or self.max_porosity_percent or self.min_spacing_mm)
 
 
 class Zone(Limits):
@@ -60,8 +71,13 @@ class CastingRecipe(Limits, Recipe):
         ["crack"], description="Kinds of flaw that reject the part whatever the limits, unless in an ignored zone."
     )
     length_tolerance: float = Field(
-        0.15, ge=0, lt=1, description="A flaw that falls short of max_length_mm by less than this share gives review."
+        0.15,
+        ge=0,
+        lt=1,
+        description="A flaw that would be past a limit on length, area or porosity, were it longer by this share of "
+        "the limit, gives review.",
     )
+    reference_square_mm: float = Field(20.0, gt=0, description="The side of the square for max_porosity_percent.")
     zones: list[Zone] = Field(
         [],
         max_length=200,
@@ -80,11 +96,14 @@ class CastingRecipe(Limits, Recipe):
     min_views: int = Field(
         3, ge=1, description="Fewest distinct views on which a part may be accepted. 1 allows a single radiograph."
     )
+    min_coverage: float = Field(
+        0.2, ge=0, le=1, description="Least share of the metal in view that must be seen well enough to accept it."
+    )
     reject_score: float = Field(
         0.9, gt=0, lt=1, description="A track with this score is a flaw. Raising it turns rejects into reviews."
     )
     review_score: float = Field(
-        0.83, gt=0, lt=1, description="A track with this score needs a look. Raising it accepts fainter indications."
+        0.875, gt=0, lt=1, description="A track with this score needs a look. Raising it accepts fainter indications."
     )
     block: Path | None = Field(
         None,
@@ -116,9 +135,9 @@ class CastingRecipe(Limits, Recipe):
         if self.taught and self.method == "paper":
             raise InputError("Method 'paper' cannot use a taught part.")
         if self.taught:
-            from flawline.casting.comparison.examples import load_examples
+            from flawline.casting.comparison.taught_file import load_taught
 
-            load_examples(self.taught)
+            load_taught(self.taught)
         if self.review_score > self.reject_score:
             raise InputError(f"review_score ({self.review_score}) is above reject_score ({self.reject_score}).")
         if self.block and self.method != "paper":

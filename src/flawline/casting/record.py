@@ -9,8 +9,8 @@ from flawline.core.record import Mark, Record, Table
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered
 
-Kind = Literal["pore", "cluster", "shrinkage", "crack", "notch", "inclusion"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+Kind = Literal["pore", "cluster", "shrinkage", "crack", "notch", "inclusion", "deviation"]
+KINDS: tuple[Kind, ...] = get_args(Kind)[:-1]  # those that the net names
 FlawOutcome = Literal["past a limit", "near a limit", "allowed", "ignored"]
 OUTCOMES: dict[FlawOutcome, Outcome] = dict(zip(get_args(FlawOutcome), Outcome, strict=True))
 
@@ -33,6 +33,8 @@ class Flaw(Frozen):
     kind: Kind | None = None
     length_px: float
     length_mm: float | None
+    area_px: float | None = None
+    area_mm2: float | None = None
     contrast: float = 0.0
     """Against its surroundings, as a share of the grey range; below 0 where it is denser."""
     contrast_to_noise: float = 0.0
@@ -42,10 +44,14 @@ class Flaw(Frozen):
     sightings: list[Sighting]
     best_view: int | None = None
     """Where it shows most plainly."""
+    outlines_px: list[list[tuple[float, float]]] = []
+    """Its mask in that view."""
+
+    def best_sighting(self) -> Sighting:
+        return next((each for each in self.sightings if each.view == self.best_view), self.sightings[0])
 
     def place(self) -> Place:
-        best = next((each for each in self.sightings if each.view == self.best_view), self.sightings[0])
-        return Place(frame=best.view, box_px=best.box_px)
+        return Place(frame=self.best_sighting().view, box_px=self.best_sighting().box_px)
 
     def particulars(self) -> str:
         length = f"{self.length_mm:.1f} mm" if self.length_mm else f"{self.length_px:.0f} px"
@@ -79,6 +85,9 @@ class CastingRecord(Record):
     stages: list[Stage] = []
     clipped_share: float | None = None
     """Of the views' area, what is black or white."""
+    smallest_void_px: float | None = None
+    smallest_void_mm: float | None = None
+    """The round void that would have shown in nine tenths of the metal that was seen."""
 
     COLUMNS = ("views", "flaws", "undecided", "longest_flaw_px", "longest_flaw_mm")
     FRAME_NOUN = "view"
@@ -90,9 +99,11 @@ class CastingRecord(Record):
         "crack": Code("{count} cracks{measure}."),
         "notch": Code("{count} notches{measure}."),
         "inclusion": Code("{count} inclusions{measure}."),
+        "deviation": Code("{count} deviations from the taught part{measure}."),
         "flaw": Code("{count} flaws{measure}."),
         "indication": Code("{count} indications could not be told from regular structure{measure}."),
         "too_many_flaws": Code(),
+        "too_porous": Code(),
         "flaws_too_close": Code("{count} gaps between flaws{measure}.", is_minimum=True),
         "view_blank": Code("{count} views are blank: {frames}. Check the exposure."),
         "view_saturated": Code("{count} views are saturated: {frames}. Check the exposure."),
@@ -100,10 +111,13 @@ class CastingRecord(Record):
         "view_too_small": Code("{count} views are too small: {frames}."),
         "too_few_poses": Code(),
         "polarity": Code(),
+        "little_seen": Code(),
+        "mostly_white": Code(),
         "motion_lost": Code("No control points lead on from {frames}, so flaws there cannot be tracked."),
         "other_part": Code(),
         "view_unmatched": Code("No view of the taught part matches {frames}."),
         "exposure_differs": Code(),
+        "less_sharp": Code(),
     }
 
     def overview(self) -> list[str]:
@@ -115,8 +129,13 @@ class CastingRecord(Record):
             return [f"{found}."] if self.flaws else []
         return [
             f"{found}, all within the limits or in ignored zones." if self.flaws else f"No flaw was found in {views}.",
-            f"{self.clipped_share:.0%} of their area is black or white. Any metal there was not inspected.",
+            self._what_was_seen(),
         ]
+
+    def _what_was_seen(self) -> str:
+        size = f"{self.smallest_void_mm:.1f} mm" if self.smallest_void_mm else f"{self.smallest_void_px or 0:.0f} px"
+        share = self.coverage.share if self.coverage else 0
+        return f"{share:.0%} of the metal in view was seen well enough, and a void of about {size} would show there."
 
     def frame_count(self) -> int:
         return len(self.view_names)
@@ -133,6 +152,7 @@ class CastingRecord(Record):
             marks += [
                 Mark(frame=each.view, style=style, box_px=each.box_px, label=str(flaw.id)) for each in flaw.sightings
             ]
+            marks += [Mark(frame=flaw.place().frame, style=style, outline_px=each) for each in flaw.outlines_px]
         zones = TypeAdapter(list[_DrawnZone]).validate_python(self.recipe.get("zones", []))
         return marks + [Mark(frame=zone.view, style="zone", outline_px=zone.polygon_px) for zone in zones]
 
@@ -150,7 +170,12 @@ class CastingRecord(Record):
                 zones = f"; zone {' or '.join(flaw.zones)}" if flaw.zones else ""
                 outcome = "undecided" if noun == "Indication" and flaw.outcome.endswith("limit") else flaw.outcome
                 rows[f"{noun} {flaw.id}"] = f"{outcome}: {flaw.particulars()}; score {flaw.score}{zones}"
-        return {"Flaws": rows, "Technique": self.model_dump(mode="json", include={"size_px", "mm_per_px"})}
+        return {
+            "Flaws": rows,
+            "Technique": self.model_dump(
+                mode="json", include={"size_px", "mm_per_px", "smallest_void_px", "smallest_void_mm"}
+            ),
+        }
 
     def defect_kinds(self) -> list[str]:
         return sorted({flaw.kind or "flaw" for flaw in self.flaws if flaw.outcome == "past a limit"})

@@ -53,7 +53,7 @@ def test_a_taught_type_passes_its_own_structure_and_nothing_else(run, wheels, so
         (sound.views[:6], "match"),
     ):
         verdict, reasons = judged(views)
-        assert (verdict, cause in reasons) == ("review", True)
+        assert (verdict, cause in reasons) == ("review", True), cause
 
     (tmp_path / "moved/wheel.npz").write_bytes(b"PK")
     with pytest.raises(flawline.InputError, match="damaged"):

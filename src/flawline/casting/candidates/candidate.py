@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from flawline.arrays import Array
+from flawline.casting.candidates.masks import Mask, MaskMap
 from flawline.casting.record import KINDS
+
+MAX_CANDIDATES = 200  # a view; linking is quadratic in them
+FIRM_REGION = 0.0  # logit from which a region takes in the spots that lie in it
 
 
 @dataclass(frozen=True)
@@ -15,17 +20,23 @@ class Candidates:
     half_sizes: Array
     """(n, 2) half the width and half the height, in px."""
     scores: Array
-    """(n,) the net's logit that each is a flaw. The paper's regions are ranked by their area."""
+    """(n,) the logit that each is a flaw. The paper's regions are ranked by their area."""
     kind_logits: Array
-    """(n, KINDS), from the net."""
-    levels: Array
-    """(n,) at which of its sizes the net saw each."""
+    """(n, KINDS)"""
+    maps: Array
+    """(n,) the MaskMap that outlines each; None for the paper's regions."""
     features: Array
-    """(n, features) of the paper's regions; (n, 0) from the net."""
+    """(n, features) of the paper's regions, and else (n, 0)."""
 
     @classmethod
     def of_regions(cls, points: Array, half_sizes: Array, areas: Array, features: Array) -> "Candidates":
-        return cls(points, half_sizes, areas, np.zeros((len(points), len(KINDS))), np.zeros(len(points), int), features)
+        return cls(points, half_sizes, areas, np.zeros((len(points), len(KINDS))), np.full(len(points), None), features)
+
+    @classmethod
+    def on_map(cls, on: MaskMap, cells: Array, half_cells: Array, scores: Array, kind_logits: Array) -> "Candidates":
+        """From centres and half sizes that are counted in a map's cells."""
+        points, maps = (cells + 0.5) * on.zoom - 0.5, np.full(len(cells), on)
+        return cls(points, half_cells * on.zoom, scores, kind_logits, maps, np.zeros((len(cells), 0)))
 
     @classmethod
     def none(cls) -> "Candidates":
@@ -41,7 +52,56 @@ class Candidates:
     def take(self, which: Array) -> "Candidates":
         return Candidates(**{name: values[which] for name, values in vars(self).items()})
 
+    def mask(self, index: int) -> Mask:
+        place, on = (self.points[index], self.half_sizes[index]), self.maps[index]
+        return on.mask_at(*place) if isinstance(on, MaskMap) else Mask.ellipse(*place)
+
+
+@dataclass(frozen=True)
+class Regions:
+    """The connected pieces of a map that are inside."""
+
+    labels: Array
+    """0 outside, and from 1 up in each region."""
+    centres: Array
+    half_sizes: Array
+    areas: Array
+
+    @classmethod
+    def of(cls, inside: Array) -> "Regions":
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
+        corners, sizes = stats[1:, :2], stats[1:, 2:4]
+        return cls(labels, corners + (sizes - 1) / 2, sizes / 2, stats[1:, cv2.CC_STAT_AREA])
+
+    def sums(self, values: Array) -> Array:
+        inside = self.labels > 0
+        return np.bincount(self.labels[inside] - 1, values[inside], len(self.areas))
+
+    def peaks(self, values: Array) -> Array:
+        inside, peaks = self.labels > 0, np.full(len(self.areas), -np.inf)
+        np.maximum.at(peaks, self.labels[inside] - 1, values[inside])
+        return peaks
+
 
 def distances(first: Array, second: Array) -> Array:
     """(n, m) between (n, 2) and (m, 2) points."""
     return np.asarray(np.hypot(first[:, :1] - second[:, 0], first[:, 1:] - second[:, 1]))
+
+
+def _within(points: Array, centre: Array, half: Array) -> Array:
+    return np.asarray((((points - centre) / half) ** 2).sum(axis=1) <= 1)
+
+
+def strongest_apart(spots: Candidates, regions: Candidates) -> Candidates:
+    """Drop each candidate whose centre lies inside a stronger one. A firm region is as strong as any spot in it."""
+    scores = regions.scores.copy()
+    for index in np.flatnonzero(scores > FIRM_REGION).tolist():
+        held = _within(spots.points, regions.points[index], regions.half_sizes[index])
+        scores[index] = spots.scores[held].max(initial=scores[index])
+    found = Candidates.joined([Candidates(**vars(regions) | {"scores": scores}), spots])
+    found = found.take(np.argsort(-found.scores, kind="stable")[: 10 * MAX_CANDIDATES])
+    keep = np.ones(len(found), bool)
+    for index in range(len(found)):
+        if keep[index]:
+            keep[index + 1 :] &= ~_within(found.points[index + 1 :], found.points[index], found.half_sizes[index])
+    return found.take(np.flatnonzero(keep)[:MAX_CANDIDATES])

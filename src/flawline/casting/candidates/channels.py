@@ -6,8 +6,9 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.casting.quality.noise import blur
 
+STRIDE = 2  # working pixels to a cell of the net's output
 CURVATURE_SIGMAS = (1.0, 2.0, 4.0)
-CHANNELS = 3 + 2 * len(CURVATURE_SIGMAS)
+CHANNELS = 4 + 2 * len(CURVATURE_SIGMAS)
 
 
 def curvatures(smooth: Array) -> tuple[Array, Array]:
@@ -20,8 +21,11 @@ def curvatures(smooth: Array) -> tuple[Array, Array]:
     return mean - spread, mean + spread
 
 
-def net_input(image: Array, noise: float) -> Array:
-    """(CHANNELS, height, width) float32, from an image scaled to 0..1."""
+def net_input(image: Array, noise: float, is_binned: bool) -> Array:
+    """(CHANNELS, height, width) float32, from an image scaled to 0..1.
+
+    The net is told if the image `is_binned`, since what is a pore and what a pocket depends on the scale.
+    """
     stack = np.empty((CHANNELS, *image.shape), np.float32)
     scaled = image * np.float32(1 / noise)
     stack[0] = 4 * image - 2
@@ -35,7 +39,8 @@ def net_input(image: Array, noise: float) -> Array:
         gain = 3 * sigma**2.5  # brings noise to about 1 at every scale
         np.multiply(weak, gain, out=stack[3 + 2 * index])
         np.multiply(strong, gain, out=stack[4 + 2 * index])
-    for channel in stack[1:]:
+    stack[-1] = is_binned
+    for channel in stack[1:-1]:
         # Edges stand hundreds of times above the noise and flaws only a few: compress, keeping the sign.
         np.abs(channel, out=scaled)
         scaled += 1

@@ -1,89 +1,105 @@
 """What the sound examples say of a part being inspected."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 
 import cv2
 import numpy as np
 
-from flawline.casting.candidates.candidate import Candidates, distances
-from flawline.casting.comparison.examples import Example, ImageQuality
+from flawline.arrays import Array
+from flawline.casting.candidates.candidate import Candidates, Regions, distances
+from flawline.casting.candidates.masks import MaskMap
+from flawline.casting.comparison.examples import Example
+from flawline.casting.comparison.gallery import SAME_SCENE, Placed
+from flawline.casting.comparison.taught import TaughtPart
+from flawline.casting.comparison.technique import exposure_doubts, shown_share, why_views_are_missing
 from flawline.casting.judging.measure import measure_spot
 from flawline.casting.motion.flow import Alignment, textures_of
-from flawline.casting.motion.poses import count_unlike
 from flawline.casting.motion.step import apply_homography
 from flawline.casting.observations import Observations
+from flawline.casting.record import KINDS, Flaw
 from flawline.casting.tracking.track import Node
+from flawline.core.context import Threads
 from flawline.core.finding import Finding, Place, doubt
-from flawline.core.record import VIEWS_MISSING
-from flawline.core.wording import counted
 
 TRIED_VIEWS = 3  # of each example, for a wheel's spokes look alike and its lettering is on one
 NEAR = 0.012  # of a view's longer side
 LOGIT_SPREAD = 2.5  # by which the same structure differs from part to part
-MAX_CONTRAST, MAX_NOISE, MIN_RANGE, MAX_CLIPPED = 1.7, 1.5, 0.6, 0.12  # against the examples'
+MAX_CONTRAST = 1.7  # against the example's
+OUTLINE = 0.85  # of the limit: where a deviation ends
+AT_LIMIT, PER_LOG = 1.95, 2.6  # a deviation's logit: by default it needs a look at the limit, and rejects a tenth past
 
 
 class Comparison:
-    """One part beside the examples. Views are aligned only when they are asked about."""
+    """One part beside the examples."""
 
-    def __init__(self, observed: Observations, examples: list[Example]) -> None:
-        self._observed, self._examples, self._matches = observed, examples, cache(self._match)
+    def __init__(self, observed: Observations, taught: TaughtPart, threads: Threads) -> None:
+        self._observed, self._taught, self._threads, self._matches = observed, taught, threads, cache(self._match)
+        self._live = taught.gallery.fitted(observed.exposure.live) > 0.5
+        compared = threads.map("Comparing with the taught part", self._compare, range(len(observed.views)))
+        self.heat = [heat for heat, _ in compared]
+        """For each view, a small picture of how far it deviates. The limit is 1."""
+        self.strange_views = [view for view, (_, placed) in enumerate(compared) if placed and not placed.is_matched()]
+        self._is_taught_pose = [placed is not None and placed.likeness >= SAME_SCENE for _, placed in compared]
+        self.poorer_technique = list(exposure_doubts(observed, taught))
 
-    def _match(self, view: int, most: int) -> list[tuple[Example, int, Alignment]]:
-        matches = []
-        for example in self._examples:
-            thumbnail = cv2.resize(self._observed.exposure.thumbnails[view], example.live.shape[::-1])
-            (texture,) = textures_of([thumbnail], example.live)
-            matches += [(example, *each) for each in example.poses.find(thumbnail, texture, view, most)]
-            if matches and most == 1:
-                break
-        return matches
-
-    @cached_property
-    def strange_views(self) -> list[int]:
-        views = range(len(self._observed.views))
-        return [view for view in views if not self._matches(view, 1) and not self._matches(view, TRIED_VIEWS)]
+    def _compare(self, view: int, explained: Array | None = None) -> tuple[Array, Placed | None]:
+        gallery, exposure = self._taught.gallery, self._observed.exposure
+        if exposure.faults[view]:
+            return np.zeros(self._live.shape, np.float32), None
+        everything = np.arange(len(gallery.owners))
+        placed = gallery.place(gallery.fitted(exposure.thumbnails[view]), self._live, everything, explained)
+        return gallery.deviation(placed, self._taught.spreads) / self._taught.limit, placed
 
     @property
     def is_another_part(self) -> bool:
         return 2 * len(self.strange_views) > len(self._observed.views)
 
     def shown_share(self) -> float:
-        """Of the views that the taught part has, the share that this one has and that match it."""
-        needed = min(len(each.thumbnails) for each in self._examples)
-        return (len(self._observed.views) - len(self.strange_views)) / max(needed, len(self._observed.views))
+        return shown_share(self._observed, self._taught) * (1 - len(self.strange_views) / len(self._observed.views))
 
     def doubts(self) -> Iterator[Finding]:
         if self.is_another_part:
-            yield doubt(
-                "other_part", "The views do not match the taught part. Is it the right part, in the right pose?"
-            )
+            message = "The views do not match the taught part. Is it the right part, in the right pose?"
+            yield doubt("other_part", message)
             return
-        own, taught = ImageQuality.of(self._observed), [each.quality for each in self._examples]
-        count, needed = len(self._observed.views), min(len(each.thumbnails) for each in self._examples)
-        if count < needed:
-            message = f"Views are missing: it has {count}, and the taught part has {needed}."
-            yield doubt(VIEWS_MISSING, message).measured(count, needed, "views")
-        elif own.poses < 0.9 * (poses := min(each.poses for each in taught)):
-            message = f"Views are missing: it shows {counted(int(own.poses), 'pose')}, and was taught {poses:.0f}."
-            yield doubt(VIEWS_MISSING, message).measured(own.poses, poses, "poses")
-        elif count_unlike(self._observed.exposure.thumbnails) < 0.7 * min(
-            count_unlike(list(each.thumbnails)) for each in self._examples
-        ):
-            message = "Views are missing: many of these repeat earlier ones, and the taught part's do not."
-            yield doubt(VIEWS_MISSING, message)
-        for view in self.strange_views if len(self.strange_views) > 0.1 * count else ():
+        if missing := why_views_are_missing(self._observed, self._taught):
+            yield missing
+        for view in self.strange_views:
             place = Place.whole(view, self._observed.exposure.size)
             yield doubt("view_unmatched", f"No view of the taught part matches view {view}.", place)
-        if own.grey_range < MIN_RANGE * min(each.grey_range for each in taught):
-            yield doubt("exposure_differs", "The views are darker than the taught part's: too little exposure.")
-        elif own.noise > MAX_NOISE * max(each.noise for each in taught):
-            message = "The views are noisier than the taught part's: too little exposure, or too much gain."
-            yield doubt("exposure_differs", message)
-        if own.clipped_share > max(each.clipped_share for each in taught) + MAX_CLIPPED:
-            message = "More of the views is black or white than in the taught part's. Check the exposure."
-            yield doubt("exposure_differs", message)
+        yield from self.poorer_technique
+
+    def deviations(self, flaws: list[Flaw]) -> list[Candidates]:
+        """In each view, what differs from the examples and is none of those flaws."""
+        zoom = np.divide(self._observed.exposure.size, self._taught.gallery.size)
+
+        def find(view: int) -> Candidates:
+            heat, explained = self.heat[view], np.zeros(self._live.shape, np.float32)
+            for each in (each for flaw in flaws for each in flaw.sightings if each.view == view):
+                first, last = np.rint(np.reshape(each.box_px, (2, 2)) / zoom + [[-1], [1]]).astype(int).tolist()
+                cv2.rectangle(explained, first, last, 1, cv2.FILLED)
+            if explained.any() and heat.max() > OUTLINE:
+                heat = np.minimum(heat, self._compare(view, explained)[0])
+            regions = Regions.of(heat > OUTLINE)
+            scores, on = AT_LIMIT + PER_LOG * np.log(regions.peaks(heat)), MaskMap(20 * (heat - OUTLINE), zoom)
+            if not self._is_taught_pose[view]:  # the pose may be all that differs, so it needs a look and no more
+                scores = np.minimum(scores, AT_LIMIT + 0.1)
+            return Candidates.on_map(
+                on, regions.centres, regions.half_sizes, scores, np.zeros((len(scores), len(KINDS)))
+            )
+
+        # In a view of an unknown pose everything differs, and that is a doubt of its own.
+        found = self._threads.map("Finding deviations", find, range(len(self.heat)))
+        return [Candidates.none() if view in self.strange_views else each for view, each in enumerate(found)]
+
+    def _match(self, view: int) -> list[tuple[Example, int, Alignment]]:
+        matches = []
+        for example in self._taught.examples:
+            thumbnail = cv2.resize(self._observed.exposure.thumbnails[view], example.live.shape[::-1])
+            (texture,) = textures_of([thumbnail], example.live)
+            matches += [(example, *each) for each in example.poses.find(thumbnail, texture, view, TRIED_VIEWS)]
+        return matches
 
     def is_regular(self, node: Node) -> bool:
         """Whether an example has as much in the same place."""
@@ -91,7 +107,7 @@ class Comparison:
         found: Candidates = self._observed.found[view].take(np.array([index]))
         exposure, logit = self._observed.exposure, found.scores[0]
         contrast = measure_spot(self._observed.views[view], exposure, found.points[0], found.half_sizes[0]).contrast
-        for example, other, alignment in self._matches(view, TRIED_VIEWS):
+        for example, other, alignment in self._matches(view):
             zoom = np.divide(exposure.size, example.live.shape[::-1])
             place = apply_homography(alignment.homography, (found.points + 0.5) / zoom - 0.5)
             spots, half = example.spots[example.spots["view"] == other], float((found.half_sizes / zoom).mean())

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from flawline.casting.judging.limits import apply_limits, finding_on
 from flawline.casting.judging.zones import Membership
+from flawline.casting.quality.coverage import Seen
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import OUTCOMES, Flaw
 from flawline.core.finding import Finding, Outcome, Place, doubt, gravest
 from flawline.core.wording import counted
 
+MAX_WHITE_UNTAUGHT = 0.72  # of all the views' area
 ADVICE = {"too small": "", "blurred": " Check the focus, and that the part stands still."}
 
 
@@ -25,6 +27,26 @@ def judge_views(exposure: Exposure, recipe: CastingRecipe) -> Iterator[Finding]:
             given = f"The part hardly moves: its {count} views show {counted(exposure.poses, 'pose')}"
         message = f"{given}, and {recipe.min_views} are needed to accept it (the setting min_views)."
         yield doubt("too_few_poses", message).measured(exposure.poses, recipe.min_views, "poses")
+
+
+def judge_coverage(seen: Seen, size_px: tuple[int, int], recipe: CastingRecipe) -> Iterator[Finding]:
+    if (white := float(seen.is_white.mean())) > MAX_WHITE_UNTAUGHT and not recipe.taught and recipe.min_coverage:
+        message = (
+            f"{white:.0%} of the views is white, and metal may be burnt out there. "
+            "Lower the exposure or, if that is all air, teach the part type."
+        )
+        yield doubt("mostly_white", message, Place.whole(0, size_px)).measured(
+            round(white, 3), MAX_WHITE_UNTAUGHT, "share"
+        )
+    if (share := seen.share()) < recipe.min_coverage:
+        size = f"{seen.coarsest_px * recipe.mm_per_px:.1f} mm" if recipe.mm_per_px else f"{seen.coarsest_px:.0f} px"
+        message = (
+            f"A void of {size} would show in only {share:.0%} of the metal, and min_coverage = "
+            f"{recipe.min_coverage:g}. The rest is black, too noisy or too coarsely sampled."
+        )
+        yield doubt("little_seen", message, Place.whole(0, size_px)).measured(
+            round(share, 3), recipe.min_coverage, "share"
+        )
 
 
 def wrong_polarity(recipe: CastingRecipe) -> Finding:

@@ -1,9 +1,10 @@
-"""The foundry's limits on size, count and spacing. A flaw that may lie in several zones must meet each one's."""
+"""The foundry's limits on size, porosity, count and spacing. A flaw must meet those of each zone it may lie in."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from flawline.casting.judging.porosity import greatest_porosity
 from flawline.casting.judging.zones import Membership
 from flawline.casting.recipe import CastingRecipe, Limits
 from flawline.casting.record import Flaw
@@ -31,7 +32,7 @@ def _limits_by_zone(recipe: CastingRecipe) -> dict[str, Limits]:
 
 
 def _judge_alone(flaw: Flaw, zone: str, limits: Limits, touches_a_zone: bool, recipe: CastingRecipe) -> Finding:
-    where, longest = _where(zone), limits.max_length_mm
+    where = _where(zone)
     if not zone and touches_a_zone:
         where = ", and it is not surely inside a zone"
     if limits == Limits():
@@ -39,31 +40,74 @@ def _judge_alone(flaw: Flaw, zone: str, limits: Limits, touches_a_zone: bool, re
         return finding_on(flaw, Outcome.REJECT, f"is not allowed: no limits are set{where}")
     if flaw.kind in recipe.never_allowed:
         return finding_on(flaw, Outcome.REJECT, "is of a kind that is never allowed")
-    if longest is None:
-        return finding_on(flaw, Outcome.ALLOWED, f"has no limit on its length{_where(zone)}")
-    length, limit = flaw.length_px * (recipe.mm_per_px or 1), f"max_length_mm = {longest:g}"
-    if length > longest:
-        return finding_on(flaw, Outcome.REJECT, f"is past {limit}{where}", longest)
-    if length > longest * (1 - recipe.length_tolerance):
-        return finding_on(flaw, Outcome.REVIEW, f"is too near to {limit}{_where(zone)} to be sure", longest)
-    return finding_on(flaw, Outcome.ALLOWED, f"is within {limit}{_where(zone)}", longest)
+    sizes = list(_judge_sizes(flaw, where, limits, recipe))
+    judged = gravest(sizes) if sizes else finding_on(flaw, Outcome.ALLOWED, f"has no limit on its size{_where(zone)}")
+    if flaw.kind == "deviation" and judged.outcome == Outcome.ALLOWED:
+        return finding_on(flaw, Outcome.REVIEW, "differs from the taught part, and no limit can explain it")
+    return judged
 
 
-def _judge_counts(flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[str, Limits]) -> Iterator[Finding]:
-    """The part's count holds over all its zones together, but for those that set their own."""
+def _against(value: float, limit: float, key: str, tolerance: float) -> tuple[Outcome, str]:
+    if value > limit:
+        return Outcome.REJECT, f"past {key} = {limit:g}"
+    if value > limit * (1 - tolerance):
+        return Outcome.REVIEW, f"too near to {key} = {limit:g} to be sure"
+    return Outcome.ALLOWED, f"within {key} = {limit:g}"
+
+
+def _area_tolerance(recipe: CastingRecipe) -> float:
+    return 1 - (1 - recipe.length_tolerance) ** 2
+
+
+def _judge_sizes(flaw: Flaw, where: str, limits: Limits, recipe: CastingRecipe) -> Iterator[Finding]:
+    scale = recipe.mm_per_px or 1
+    if (longest := limits.max_length_mm) is not None:
+        outcome, text = _against(flaw.length_px * scale, longest, "max_length_mm", recipe.length_tolerance)
+        yield finding_on(flaw, outcome, f"is {text}{where}", longest)
+    if (largest := limits.max_area_mm2) is not None:
+        area = round((flaw.area_px or 0) * scale**2, 2)
+        outcome, text = _against(area, largest, "max_area_mm2", _area_tolerance(recipe))
+        yield finding_on(flaw, outcome, f"covers {area:g} mm², which is {text}{where}").measured(area, largest, "mm²")
+
+
+def _groups(
+    flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[str, Limits], key: str
+) -> Iterator[tuple[str, list[Flaw], float]]:
+    """A zone, its flaws and its limit. The part's holds over all its zones together, but for those with their own."""
     groups: defaultdict[str, dict[int, Flaw]] = defaultdict(dict)
     for flaw in flaws:
         for zone in zones[flaw.id]:
-            groups[OUTSIDE if limits[zone].max_count == limits[OUTSIDE].max_count else zone][flaw.id] = flaw
+            groups[OUTSIDE if getattr(limits[zone], key) == getattr(limits[OUTSIDE], key) else zone][flaw.id] = flaw
     for zone, group in groups.items():
-        if (allowed := limits[zone].max_count) is not None and len(group) > allowed:
+        if (limit := getattr(limits[zone], key)) is not None:
+            yield zone, list(group.values()), limit
+
+
+def _judge_porosity(
+    flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[str, Limits], recipe: CastingRecipe
+) -> Iterator[Finding]:
+    side_mm = recipe.reference_square_mm
+    for zone, group, limit in _groups(flaws, zones, limits, "max_porosity_percent"):
+        percent, place, ids = greatest_porosity(group, side_mm / (recipe.mm_per_px or 1))
+        outcome, text = _against(percent, limit, "max_porosity_percent", _area_tolerance(recipe))
+        if outcome != Outcome.ALLOWED:
+            found = f"Porosity{_where(zone)} is {percent:.1f}% of a {side_mm:g} mm square"
+            message = f"{found}, {text}: {numbered('flaw', ids)}."
+            porous = Finding(code="too_porous", outcome=outcome, message=message, place=place, ids=ids)
+            yield porous.measured(percent, limit, "%")
+
+
+def _judge_counts(flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[str, Limits]) -> Iterator[Finding]:
+    for zone, group, allowed in _groups(flaws, zones, limits, "max_count"):
+        if len(group) > allowed:
+            ids = sorted(flaw.id for flaw in group)
             found = f"There {'is' if len(group) == 1 else 'are'} {counted(len(group), 'flaw')}{_where(zone)}"
             yield Finding(
                 code="too_many_flaws",
                 outcome=Outcome.REJECT,
-                message=f"{found}, and max_count = {allowed}: {numbered('flaw', group)}.",
-                place=max(group.values(), key=lambda flaw: flaw.length_px).place(),
-                ids=sorted(group),
+                message=f"{found}, and max_count = {allowed}: {numbered('flaw', ids)}.",
+                place=max(group, key=lambda flaw: flaw.length_px).place(),
+                ids=ids,
             ).measured(len(group), allowed, "flaws")
 
 
@@ -116,6 +160,10 @@ def apply_limits(flaws: list[Flaw], memberships: dict[int, Membership], recipe: 
         judged = [_judge_alone(flaw, zone, limits[zone], bool(membership.zones), recipe) for zone in zones[flaw.id]]
         findings.append(gravest(judged) if judged else finding_on(flaw, Outcome.IGNORED, "lies in an ignored zone"))
     heeded = [flaw for flaw in flaws if zones[flaw.id]]
-    together = [*_judge_counts(heeded, zones, limits), *_judge_spacing(heeded, zones, limits, recipe.mm_per_px or 1)]
+    together = [
+        *_judge_counts(heeded, zones, limits),
+        *_judge_porosity(heeded, zones, limits, recipe),
+        *_judge_spacing(heeded, zones, limits, recipe.mm_per_px or 1),
+    ]
     named = {number for each in together for number in each.ids}
     return [each for each in findings if each.outcome != Outcome.ALLOWED or each.ids[0] not in named] + together

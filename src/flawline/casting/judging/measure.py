@@ -13,9 +13,9 @@ from flawline.casting.quality.noise import blur, noise_level
 from flawline.casting.record import Flaw, Sighting
 from flawline.casting.tracking.track import Track
 
-MEASURED_SIGHTINGS = 5
+MEASURED_SIGHTINGS = 9
 PATCH = 33  # samples across twice a flaw's box
-LONGEST_FILL = 5  # views
+LONGEST_FILL, WORST_FILL = 5, 0.15  # views, and the motion's miss as a share of a view's longer side
 _y, _x = np.mgrid[-2 : 2 : PATCH * 1j, -2 : 2 : PATCH * 1j]
 _CORE, _AROUND = np.hypot(_x, _y) <= 1.1, np.hypot(_x, _y) > 1.3
 _TERMS = np.stack([np.ones_like(_x), _x, _y, _x * _x, _x * _y, _y * _y], axis=-1)
@@ -26,7 +26,6 @@ class Spot(NamedTuple):
     contrast: float
     """Over a smooth surface through its surroundings."""
     noise: float
-    length_px: float
 
 
 def measure_spot(view: Array, exposure: Exposure, point: Array, half: Array) -> Spot:
@@ -37,12 +36,7 @@ def measure_spot(view: Array, exposure: Exposure, point: Array, half: Array) -> 
     patch = cv2.resize(blur(crop, max(float(half.min()) / 5, 0.5)), (PATCH, PATCH), interpolation=cv2.INTER_AREA)
     signal = (patch - _TERMS @ (_FIT @ patch[_AROUND]))[_CORE]
     contrast = float(signal.max() if signal.mean() >= 0 else signal.min())
-    # A box is as long as a round flaw, but a slanted one runs along its diagonal.
-    mass = np.maximum(signal * np.sign(contrast) - 0.3 * abs(contrast), 0) + 1e-12
-    spread = np.cov([_x[_CORE] * half[0], _y[_CORE] * half[1]], aweights=mass, bias=True)
-    along = np.sqrt(np.linalg.eigvalsh(spread)[1] / (spread.diagonal().max() + 1e-12))
-    length_px = 2 * float(half.max() * np.clip(along, 1, np.hypot(*half) / half.max()))
-    return Spot(contrast, noise_level(crop), length_px)
+    return Spot(contrast, noise_level(crop))
 
 
 def _sighting(size_px: tuple[int, int], view: int, point: Array, half: Array, filled: bool = False) -> Sighting:
@@ -61,6 +55,8 @@ def _sightings(track: Track, observed: Observations) -> list[Sighting]:
             path = [start[None]]
             for step in steps:
                 path.append(step.transfer(path[-1]))
+            if np.linalg.norm(end - path[-1][0]) > WORST_FILL * max(observed.exposure.size):
+                continue  # the flaw left the view, and came round again
             for gone, point in enumerate(np.concatenate(path[1:-1]), 1):
                 point += (end - path[-1][0]) * gone / len(steps)
                 if np.all((point >= 0) & (point < observed.exposure.size)):
@@ -68,12 +64,12 @@ def _sightings(track: Track, observed: Observations) -> list[Sighting]:
     return sorted(sightings, key=lambda each: each.view)
 
 
-def measure(tracks: list[Track], observed: Observations, mm_per_px: float | None, first_id: int) -> list[Flaw]:
-    """The surest first. Sizes come from a flaw's best sightings; a view foreshortens it, so a long one counts."""
+def measure(tracks: list[Track], observed: Observations, mm_per_px: float | None) -> list[Flaw]:
+    """Not yet numbered. Sizes come from a flaw's best sightings; a view foreshortens it, so a long one counts."""
     flaws = []
-    for number, track in enumerate(sorted(tracks, key=lambda track: (-track.score, -len(track.nodes))), first_id):
+    for track in tracks:
         best = sorted(track.nodes, key=lambda node: -observed.found[node[0]].scores[node[1]])[:MEASURED_SIGHTINGS]
-        contrasts, noises, lengths = np.transpose(
+        contrasts, noises = np.transpose(
             [
                 measure_spot(
                     observed.views[v], observed.exposure, observed.found[v].points[i], observed.found[v].half_sizes[i]
@@ -81,17 +77,21 @@ def measure(tracks: list[Track], observed: Observations, mm_per_px: float | None
                 for v, i in best
             ]
         )
-        length_px = float(np.percentile(lengths, 75))
+        masks = [observed.found[view].mask(index) for view, index in best]
+        length_px, area_px = np.percentile([(each.length_px(), each.area_px()) for each in masks], 75, axis=0).tolist()
         flaw = Flaw(
-            id=number,
+            id=0,
             score=round(track.score, 4),
             kind=track.kind,
             length_px=round(length_px, 1),
             length_mm=round(length_px * mm_per_px, 2) if mm_per_px else None,
+            area_px=round(area_px, 1),
+            area_mm2=round(area_px * mm_per_px**2, 2) if mm_per_px else None,
             contrast=round(float(np.median(contrasts)), 4),
             contrast_to_noise=round(float(np.median(np.abs(contrasts) / noises)), 1),
             sightings=_sightings(track, observed),
             best_view=best[0][0],
+            outlines_px=[each.astype(float).round(1).tolist() for each in masks[0].outlines],
         )
         flaws.append(flaw)
     return flaws

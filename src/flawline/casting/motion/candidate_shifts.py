@@ -6,6 +6,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, distances
+from flawline.casting.motion.common_step import with_common_step
 from flawline.casting.motion.step import Motion, Step
 
 FIRM_LOGIT = 0.5
@@ -36,6 +37,7 @@ def correct_by_candidates(found: list[Candidates], motion: Motion, longer_side_p
     slack_px = SLACK * longer_side_px
     firm = [each.take(np.flatnonzero(each.scores > FIRM_LOGIT)[:MAX_USED]) for each in found]
     options = [_shifts(here, there, slack_px) for here, there in pairwise(firm)]
+    motion = with_common_step(firm, motion, longer_side_px)
     mended = list(motion)
     for view, (pairs, shifts) in enumerate(options):
         if not len(pairs):
@@ -48,7 +50,7 @@ def correct_by_candidates(found: list[Candidates], motion: Motion, longer_side_p
             )
             explained = _distinct(np.argwhere(near))
             if step.length_px > slack_px:  # a step that the picture showed stands unless it explains none
-                explained = len(pairs) + 2 if explained else 1.5
+                explained = len(pairs) + 2 if explained else 2
         together = _agree(shifts, shifts, slack_px)
         votes = np.array([_distinct(pairs[row]) for row in together], float)
         for other in (view - 1, view + 1):

@@ -1,7 +1,8 @@
 """The default motion stage: optical flow, a homography through it, and the parallax that is left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -118,7 +119,9 @@ def _coarse_starts(first: Texture, second: Texture) -> Iterator[Array]:
     yield from (start for _, start in sorted(found, key=lambda each: -each[0])[:2])
 
 
-def _improve(first: Texture, second: Texture, best: Alignment, starts: Iterator[Array]) -> Alignment:
+def improve(first: Texture, second: Texture, best: Alignment, guesses: Sequence[Array] = ()) -> Alignment:
+    """A poor alignment is tried again from the guesses, and then from an exhaustive search."""
+    starts = chain(guesses, _coarse_starts(first, second))
     while best.match < GOOD_MATCH and (start := next(starts, None)) is not None:
         other = refine(first, second, start)
         if other.match > best.match + 0.02:  # on a tie the smaller motion, which was tried first, stands
@@ -162,13 +165,9 @@ def motion_by_flow(views: list[Array], exposure: Exposure, threads: Threads) -> 
     rough = [each for run in threads.map("Aligning views", align, range(0, count, RUN)) for each in run]
 
     def step(view: int) -> Step | None:
-        def starts() -> Iterator[Array]:
-            # A manipulator mostly repeats its step, so the best of the neighbours is a good guess.
-            others = [rough[other] for other in range(max(view - 3, 0), min(view + 4, count)) if other != view]
-            yield max(others, key=lambda other: other.match).homography
-            yield from _coarse_starts(*pairs[view])
-
-        best = _improve(*pairs[view], rough[view], starts())
+        # A manipulator mostly repeats its step, so the best of the neighbours is a good guess.
+        others = [rough[other] for other in range(max(view - 3, 0), min(view + 4, count)) if other != view]
+        best = improve(*pairs[view], rough[view], [max(others, key=lambda other: other.match).homography])
         found, match = _finish(*pairs[view], best.homography, exposure.zoom)
         if view == count - 1:
             return found if best.match >= MIN_CLOSING_MATCH else None

@@ -73,3 +73,9 @@ def close_turn(steps: Motion, back: Step | None) -> Motion:
 def unknown_steps(motion: Motion) -> list[int]:
     """The views from which the part could not be followed to the next."""
     return [view for view, step in enumerate(motion[:-1]) if step is None]
+
+
+def travel_px(motion: Motion) -> float:
+    """How far the part moved from the first view to the last. A step that was lost counts as a usual one."""
+    lengths = [step.length_px for step in motion[:-1] if step]
+    return sum(lengths) + (len(motion) - 1 - len(lengths)) * float(np.median(lengths)) if lengths else 0.0

@@ -7,6 +7,7 @@ from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.quality.noise import CLIPPED, noise_level
+from flawline.core.context import Threads
 
 SIGMA_PX, KERNEL_PX = 1.25, 11  # Fig. 2
 DEAD_BAND = 1.0  # a LoG within this many of its own noise counts as zero, or noise would link every region up
@@ -119,3 +120,12 @@ def find_regions(view: Array, exposure: Exposure) -> Candidates:
     # The block's bounds are linear, and most of these span decades.
     described = np.arcsinh(np.column_stack([features[name] for name in FEATURES]))
     return Candidates.of_regions(centres[which], half_sizes[keep], area[which], described)
+
+
+def find_all_regions(views: list[Array], exposure: Exposure, threads: Threads) -> list[Candidates]:
+    """A view that cannot be inspected has none."""
+
+    def find(view: int) -> Candidates:
+        return Candidates.none() if exposure.faults[view] else find_regions(views[view], exposure)
+
+    return threads.map("Finding candidates", find, range(len(views)))

@@ -7,15 +7,18 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
+from flawline.casting.quality.captions import detector_range, find_caption, painted_over
 from flawline.casting.quality.noise import CLIPPED, blur, noise_level
 
 THUMBNAIL_PX = 208  # the longer side; motion and exposure are judged at this size, whatever the detector's
 SMALLEST_VIEW_PX = 32
+AIR = 0.92  # of the grey range: what is lighter cannot be told from air
+MIN_MOVING_POSES = 3
 MIN_USABLE = 0.02  # share of a view that is neither black nor white
 MAX_WHITE = 0.85  # of the field of view; air burns out on many rigs, but does not fill the view
 MIN_STRUCTURE = 1.5  # spread of a smoothed view, in units of its noise
-MIN_SHARPNESS = 1.3  # of the steepest edges, before a smoothing against after it
-MIN_GRAIN = 2.0  # likewise of the finest detail
+MIN_SHARPNESS = 1.3
+MIN_GRAIN = 2.0  # of the finest detail, before a smoothing against after it
 MIN_CHANGE = 4.0  # between two poses, in units of the noise
 
 ViewFault = Literal["blank", "saturated", "blurred", "too small"]
@@ -38,19 +41,11 @@ class Exposure:
 
     def scale(self, image: Array) -> Array:
         """Black becomes 0 and white 1. For a negative, black is the greater of the two."""
-        return np.asarray((image - np.float32(self.black)) * np.float32(1 / (self.white - self.black)), np.float32)
+        return _scaled(image, self.black, self.white)
 
     def clipped_share(self) -> float:
         """Of all the views' area, what is black or white."""
         return float(np.mean([np.mean(np.abs(each - 0.5) >= 0.5 - CLIPPED) for each in self.thumbnails]))
-
-    def judged_share(self) -> float:
-        """Of the metal in all the views, what is not black and lies in a sound view. White is taken to be air."""
-        shares = []
-        for thumbnail, fault in zip(self.thumbnails, self.faults, strict=True):
-            metal = thumbnail[self.live & (thumbnail < 1 - CLIPPED)]
-            shares.append(0.0 if fault or not len(metal) else float(np.mean(metal > CLIPPED)))
-        return float(np.mean(shares))
 
     @property
     def zoom(self) -> Array:
@@ -58,24 +53,40 @@ class Exposure:
         return np.asarray(np.divide(self.size, self.live.shape[::-1]))
 
 
+def _scaled(image: Array, black: float, white: float) -> Array:
+    scaled = np.asarray((image - np.float32(black)) * np.float32(1 / (white - black)), np.float32)
+    return np.clip(scaled, -1, 2, out=scaled)  # a caption may lie far outside the range
+
+
 def measure_exposure(views: list[Array], negative: bool) -> Exposure:
     height, width = views[0].shape
     factor = max(1, round(max(height, width) / THUMBNAIL_PX))
     size = (max(width // factor, 1), max(height // factor, 1))
     small: Array = np.array([cv2.resize(view.astype(np.float32), size, interpolation=cv2.INTER_AREA) for view in views])
-    black, white = (float(level) for level in np.percentile(small[:, ::2, ::2], [0.1, 99.9]))
+    black, white = (
+        float(level) for level in np.percentile(small[:, ::2, ::2], [0.1, 99.9]).clip(*detector_range(views))
+    )
     if white == black:
         white = black + max(1.0, abs(black))
     if negative:
         black, white = white, black
-    small -= black
-    small /= white - black
+    small = _scaled(small, black, white)
     live = _live(small)
     faults: list[ViewFault | None] = [
         "too small" if min(height, width) < SMALLEST_VIEW_PX else _fault(each, live) for each in small
     ]
     poses = _count_poses([each for each, fault in zip(small, faults, strict=True) if not fault])
     return Exposure(black, white, list(small), live, (width, height), faults, poses)
+
+
+def without_caption(views: list[Array], negative: bool) -> tuple[list[Array], Exposure]:
+    """The views to inspect. Only a part that moves beneath a mark shows that the mark is not its own."""
+    exposure = measure_exposure(views, negative)
+    if len(views) < MIN_MOVING_POSES or (caption := find_caption(views)) is None:
+        return views, exposure
+    painted = [painted_over(view, caption) for view in views]
+    again = measure_exposure(painted, negative)
+    return (painted, again) if again.poses >= MIN_MOVING_POSES or all(again.faults) else (views, exposure)
 
 
 def _live(thumbnails: Array) -> Array:
@@ -100,16 +111,22 @@ def _fault(thumbnail: Array, live: Array) -> ViewFault | None:
     return "blurred" if _is_blurred(thumbnail) else None
 
 
-def _is_blurred(thumbnail: Array) -> bool:
-    """It has neither a sharp edge nor its noise. A smooth part lacks only the first, a clean detector the second."""
-    smooth = blur(thumbnail, 1.5)
-    steepest = [
+def sharpness(thumbnail: Array) -> float:
+    """The steepest edges, before a smoothing against after it."""
+    before, after = (
         np.percentile(
             cv2.magnitude(*(cv2.Sobel(each, cv2.CV_32F, *order)[::2, ::2] for order in ((1, 0), (0, 1)))), 99.8
         )
-        for each in (thumbnail, smooth)
-    ]
-    return bool(steepest[0] < MIN_SHARPNESS * steepest[1] and noise_level(thumbnail) < MIN_GRAIN * noise_level(smooth))
+        for each in (thumbnail, blur(thumbnail, 1.5))
+    )
+    return float(before / max(after, 1e-9))
+
+
+def _is_blurred(thumbnail: Array) -> bool:
+    """It has neither a sharp edge nor its noise. A smooth part lacks only the first, a clean detector the second."""
+    return (
+        noise_level(thumbnail) < MIN_GRAIN * noise_level(blur(thumbnail, 1.5)) and sharpness(thumbnail) < MIN_SHARPNESS
+    )
 
 
 def _count_poses(thumbnails: list[Array]) -> int:

@@ -1,11 +1,13 @@
 """A casting's pictures and tables."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from flawline.arrays import Array
+from flawline.casting.quality.captions import detector_range
 from flawline.casting.record import CastingRecord, Flaw, Sighting
 from flawline.core.context import Threads
 from flawline.outputs.tables import append_rows
@@ -69,8 +71,12 @@ def _sheet(flaw: Flaw, record: CastingRecord, views: list[Array]) -> Array:
     return np.hstack([np.pad(tile, ((0, 0), (GAP_PX // 2, GAP_PX // 2)), constant_values=255) for tile in tiles])
 
 
-def write_files(record: CastingRecord, images: list[Array], folder: Path, threads: Threads) -> dict[str, Path]:
-    black, white = (0, 255) if images[0].dtype == np.uint8 else np.percentile([v[::8, ::8] for v in images], [0, 99.9])
+def write_files(
+    record: CastingRecord, images: list[Array], maps: dict[str, Callable[[], Array]], folder: Path, threads: Threads
+) -> dict[str, Path]:
+    black, white = 0, 255
+    if images[0].dtype != np.uint8:
+        black, white = np.percentile([each[::8, ::8] for each in images], [0, 99.9]).clip(*detector_range(images))
     shrink = min(LONGEST_VIEW_PX / max(images[0].shape), 1)
     size = [max(round(side * shrink), 1) for side in images[0].shape[::-1]]
 
@@ -94,6 +100,10 @@ def write_files(record: CastingRecord, images: list[Array], folder: Path, thread
     ]
     append_rows(table, [header, *rows])
     fields = ["id", "kind", "score", "length_px", "length_mm", "contrast", "contrast_to_noise", "outcome"]
-    listed = [[*(getattr(flaw, name) for name in fields), "; ".join(flaw.zones)] for flaw in record.flaws]
-    append_rows(folder / "flaws.csv", [[*fields, "zones"], *listed], encoding="utf-8-sig")
+    listed = [
+        [*(getattr(flaw, name) for name in fields), "; ".join(flaw.zones), flaw.area_px, flaw.area_mm2]
+        for flaw in record.flaws
+    ]
+    append_rows(folder / "flaws.csv", [[*fields, "zones", "area_px", "area_mm2"], *listed], encoding="utf-8-sig")
+    sheets |= {name: save_jpeg(folder / f"{name.replace('_', '-')}.jpg", draw()) for name, draw in maps.items()}
     return {"sightings": table, "flaws": folder / "flaws.csv", **sheets}

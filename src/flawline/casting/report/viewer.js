@@ -22,6 +22,7 @@ function drawFlaw(flaw, kind, view) {
   const pad = record.size_px[0] / 150; // keeps the line off the flaw
   const [x0, y0, x1, y1] = here.box_px;
   mark("rect", { class: style, x: x0 - pad, y: y0 - pad, width: x1 - x0 + 2 * pad, height: y1 - y0 + 2 * pad });
+  if (view === flaw.best_view) for (const outline of flaw.outlines_px) mark("polygon", { class: style, points: outline.join(" ") });
   const left = x1 > 0.93 * record.size_px[0];
   const place = { x: left ? x0 - 1.5 * pad : x1 + 1.5 * pad, y: here.y_px + pad, "text-anchor": left ? "end" : "start" };
   mark("text", { class: style, ...place }).textContent = kind === "sure" ? flaw.id : `${flaw.id}?`;

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from flawline.arrays import Array
 from flawline.casting.observations import Observations
-from flawline.casting.simulate.turntable import ATTENUATION_PER_MM
+from flawline.casting.quality.coverage import ATTENUATION_PER_MM
 
 LONGEST_PATH = 8  # views to each side
 Path = dict[int, tuple[float, float]]

@@ -72,7 +72,7 @@ def add_walls(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
 
 def add_hollow(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
     """The long, soft hollow of a spoke, which tapers and fades."""
-    half = log_uniform(rng, 3, 22) * np.exp(np.clip(rng.normal(0, 0.006) * u, -1, 1))
+    half = log_uniform(rng, 3, 34) * np.exp(np.clip(rng.normal(0, 0.006) * u, -1, 1))
     across = np.abs(bent(rng, u, v) / half) ** rng.uniform(2, 4)
     along = np.exp(-(np.abs(u / log_uniform(rng, 35, 150)) ** rng.uniform(2, 4)))
     return np.asarray(metal * (1 - rng.uniform(0.1, 0.8) * np.exp(-np.minimum(across, 30)) * along), np.float32)
@@ -85,7 +85,7 @@ def add_boss(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
 
 def add_pocket(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
     """A designed recess: larger or deeper than a void, and regular."""
-    radius = log_uniform(rng, 12, 50)
+    radius = log_uniform(rng, 12, 65)
     small = radius < 20  # only a flat floor tells one of these from a blowhole
     floor = soft_edge(rng, outline(rng, u, v, radius), radius * (0.4 if small else 1.2))
     depth = rng.uniform(0.3 if small else 0.1, 0.9) * floor
@@ -112,9 +112,28 @@ def add_window(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
     return np.asarray(metal * (1 - soft_edge(rng, distance, 18)))
 
 
+def add_spokes(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
+    """Spokes that fan out from a hub, with air between them and often a thin web down each."""
+    hub, half = rng.uniform(60, 260), log_uniform(rng, 8, 65)
+    pitch = min(2 * half * rng.uniform(1.3, 3.0) / hub, 1.4)
+    radius, angle = cv2.cartToPolar(np.asarray(u + hub, np.float32), np.asarray(v, np.float32))
+    turn = ((angle + math.pi) % (2 * math.pi) - math.pi + pitch / 2) % pitch - pitch / 2
+    across, along = np.abs(radius * np.sin(turn)), radius - hub
+    half_width = half * np.exp(np.clip(rng.normal(0, 0.002) * along, -0.5, 0.5))
+
+    def rounded(first: Array, second: Array, corner: float) -> Array:
+        return np.asarray(-corner * np.logaddexp(-first / corner, -second / corner))
+
+    if rng.random() < 0.75:
+        web = rounded(rng.uniform(0.3, 0.7) * half_width - across, rng.uniform(30, 130) - np.abs(along), 2 + half / 8)
+        metal = metal * (1 - rng.uniform(0.2, 0.8) * soft_edge(rng, web, 0.7 * half))
+    window = rounded(across - half_width, along + rng.uniform(0, 110), rng.uniform(2, 14))
+    return np.asarray(metal * (1 - soft_edge(rng, window, 0.7 * half)), np.float32)
+
+
 def add_bore(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
     """A bolt hole with its counterbores, which a slanted beam shifts against each other."""
-    radius, shift = log_uniform(rng, 3.5, 26), rng.normal(0, 1.5)
+    radius, shift = log_uniform(rng, 3.5, 45), rng.normal(0, 1.5)
     u = u * rng.uniform(0.8, 1.0)
     metal = metal * (1 - soft_edge(rng, radius - cv2.magnitude(u, v), min(radius, 5)))
     for step in range(1, rng.integers(1, 4)):
@@ -136,43 +155,43 @@ def add_mesh(rng: Generator, metal: Array, u: Array, v: Array) -> Array:
     return np.asarray(metal * (1 - rng.uniform(0, 0.9) * inside) + inside * wires * log_uniform(rng, 0.1, 1))
 
 
-def lettering(rng: Generator, size: int) -> Array:
+def lettering(rng: Generator, size: int, binning: int) -> Array:
     """Part numbers, logos and ejector rings, 0..1."""
     fine = np.zeros((2 * size, 2 * size), np.uint8)
     x, y = (int(each) for each in rng.integers(size // 4, 3 * size // 2, 2))
-    scale, stroke = rng.uniform(0.4, 1.3), int(rng.integers(1, 4))
+    scale, stroke = rng.uniform(0.4, 1.6) / binning, int(rng.integers(1, 4))
     for row in range(rng.integers(0, 4)):
         text = "".join(rng.choice(list(string.ascii_uppercase + string.digits + "08O"), rng.integers(1, 8)))
         cv2.putText(fine, text, (x, y + int(32 * scale * row)), cv2.FONT_HERSHEY_SIMPLEX, scale, 255, stroke)
     for _ in range(rng.integers(0, 3)):
         centre = tuple(int(each) for each in rng.integers(0, 2 * size, 2))
-        cv2.circle(fine, centre, int(log_uniform(rng, 6, 36)), 255, stroke + 1)
+        cv2.circle(fine, centre, int(log_uniform(rng, 6, 44) / binning), 255, stroke + 1)
     turn = cv2.getRotationMatrix2D((size, size), rng.uniform(0, 360), 1)
     turned = cv2.warpAffine(fine, turn, fine.shape)
     marks = cv2.resize(turned, (size, size), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     return cv2.GaussianBlur(marks, (0, 0), rng.uniform(0.4, 1.2))
 
 
-FEATURES = (add_walls, add_hollow, add_boss, add_pocket, add_mesh, add_bore, add_window)
-FEATURES_A_SCENE = (1.5, 0.5, 0.6, 0.8, 0.12, 0.5, 0.9)
+FEATURES = (add_walls, add_hollow, add_boss, add_pocket, add_mesh, add_bore, add_window, add_spokes)
+FEATURES_A_SCENE = (1.4, 0.5, 0.5, 0.7, 0.12, 0.5, 0.6, 0.25)
 
 
-def sound_casting(rng: Generator, size: int) -> Array:
-    """(size, size) float32 attenuation, 0 in open air."""
+def sound_casting(rng: Generator, size: int, binning: int) -> Array:
+    """(size, size) float32 attenuation, 0 in open air. Binned, it shows that many times more of the part."""
     grid: Array = np.indices((size, size), np.float32)
-    y, x = grid
+    y, x = binning * grid
     if rng.random() < 0.5:
         bend = rng.uniform(0, 3)
-        x, y = x + bend * smooth_field(rng, size, 90), y + bend * smooth_field(rng, size, 90)
+        x, y = x + bend * smooth_field(rng, size, 90 / binning), y + bend * smooth_field(rng, size, 90 / binning)
     if rng.random() < 0.5:
-        rough, wavelength = rng.uniform(0, 0.2), log_uniform(rng, 8, 30)
+        rough, wavelength = rng.uniform(0, 0.2), log_uniform(rng, 8, 30) / binning
         x, y = x + rough * smooth_field(rng, size, wavelength), y + rough * smooth_field(rng, size, wavelength)
     metal: Array = log_uniform(rng, 0.4, 2.0) * np.exp(
         rng.uniform(0, 0.2) * smooth_field(rng, size, log_uniform(rng, 70, 200))
     )
-    busy = rng.uniform(0.3, 1.5)
+    busy = rng.uniform(0.3, 1.5) * binning**0.7
     for add, count in zip(FEATURES, FEATURES_A_SCENE, strict=True):
         for _ in range(rng.poisson(busy * count)):
-            centre = (rng.uniform(0, size), rng.uniform(0, size))
+            centre = (rng.uniform(0, size * binning), rng.uniform(0, size * binning))
             metal = add(rng, metal, *turned_grid(x, y, centre, rng.uniform(0, 2 * math.pi)))
     return metal

@@ -13,12 +13,11 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.labels import Box, write_boxes
+from flawline.casting.quality.coverage import ATTENUATION_PER_MM, FIELD_MM
 from flawline.vision.random_fields import turned_grid
 
-ATTENUATION_PER_MM = 0.045  # aluminium, near 100 keV
 RADIUS_MM, HALF_DEPTH_MM = 150.0, 24.0
 SOURCE_MM = 900.0  # from the source to the wheel
-FIELD_MM = 250.0  # across a view, at the wheel
 WINDOW = 0.57  # radius of the round field of view, as a share of a view's width
 SLICES = 32
 PLAN_MM = 0.4  # a pixel of the wheel's plan

@@ -29,7 +29,7 @@ def teach_casting(
         mm_per_px: Size of a pixel at the part.
         jobs: Cores to use; by default all.
     """
-    from flawline.casting.comparison.examples import save_examples
+    from flawline.casting.comparison.taught_file import save_taught
     from flawline.casting.teach.part_type import teach as learn
     from flawline.outputs.folder import check_new_file
 
@@ -38,11 +38,11 @@ def teach_casting(
     check_new_file(learnt)
     with working(jobs) as threads:
         taught = learn(good, base, threads)
-    save_examples(learnt, taught.examples)
+    save_taught(learnt, taught.part)
     out.write_text(base.model_copy(update={"taught": learnt}).to_toml(out.parent), encoding="utf-8")
     for source, cause in taught.left_out.items():
         say(f"Left out {source}: {cause}")
-    say(f"Wrote {out} and {learnt}, from {counted(len(taught.examples), 'sequence')}. Keep the two together.")
+    say(f"Wrote {out} and {learnt}, from {counted(len(taught.part.examples), 'sequence')}. Keep the two together.")
     say("Simulated round voids in aluminium, put into the examples, that were found:")
     for size, found, tried in taught.detection:
         say(f"  {size:>8}  {found} of {tried}")
