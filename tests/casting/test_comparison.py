@@ -75,3 +75,7 @@ def test_a_poorer_technique_gives_review(sound, recipe, spoil, code):
     record = inspect(spoil(sound.views), recipe=recipe)
     assert record.verdict == "review"
     assert code in {each.code for each in record.findings}
+
+
+def test_a_pose_beyond_the_examples_arc_is_no_reason_to_reject(recipe):
+    assert inspect(turned(16, 6), recipe=recipe).verdict != "reject"

@@ -5,7 +5,11 @@ import numpy as np
 import pytest
 
 from flawline.casting import inspect
+from flawline.casting.pipeline import METHODS, observe
+from flawline.casting.quality.exposure import without_caption
+from flawline.casting.simulate.injected import inject_voids
 from flawline.casting.simulate.turntable import simulate
+from flawline.core.context import Threads
 
 
 def captioned(views, level, text="LOT 4711 56 kV"):
@@ -49,8 +53,16 @@ def test_metal_that_is_black_in_every_view_is_not_accepted(sound, spoil):
 def test_the_smallest_void_grows_with_the_noise(sound):
     dim = simulate(seed=3, voids=0, views=8, step_deg=6, photons=60)
     sizes = [inspect(each.views, mm_per_px=each.mm_per_px).smallest_void_mm for each in (sound, dim)]
-    assert 1 < sizes[0] < 3
     assert sizes[1] > 1.5 * sizes[0]
+
+
+@pytest.mark.parametrize(("times", "least", "most"), [(1.0, 6, 8), (0.4, 0, 2)])
+def test_voids_of_the_smallest_size_are_found_and_much_smaller_ones_are_not(sound, times, least, most):
+    diameters = [times * inspect(sound.views).smallest_void_px] * 8
+    observed = observe(*without_caption(sound.views, False), METHODS["default"], Threads())
+    views, paths = inject_voids(observed, diameters, sound.mm_per_px, np.random.default_rng(0))
+    assert all(paths)
+    assert least <= len(inspect(views).flaws) <= most
 
 
 def test_a_limit_finer_than_the_rig_can_show_is_not_met_by_finding_nothing(sound):

@@ -146,6 +146,8 @@ def looks_negative(views: list[Array], exposure: Exposure, stated: bool) -> bool
     for view in views[:: -(-len(views) // POLARITY_VIEWS)]:
         image = exposure.scale(list(_levels(view))[-2])
         votes.append(_polarities(image) - _polarities(1 - image))
+        if votes[0].max() < -STATED_MARGIN - CORNER_VOTE:  # plainly a positive, so the other views are spared
+            break
     # Where most of a view is clipped the net is unsure, but there the corners are outside the beam, and so black.
     corners = np.array([thumbnail[[0, 0, -1, -1], [0, -1, 0, -1]] for thumbnail in exposure.thumbnails])
     white = np.mean(corners.min(axis=0) > 0.75) - np.mean(corners.max(axis=0) < 0.25)

@@ -10,7 +10,7 @@ from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, Regions, distances
 from flawline.casting.candidates.masks import MaskMap
 from flawline.casting.comparison.examples import Example
-from flawline.casting.comparison.gallery import SAME_SCENE, Placed
+from flawline.casting.comparison.gallery import Placed
 from flawline.casting.comparison.taught import TaughtPart
 from flawline.casting.comparison.technique import exposure_doubts, shown_share, why_views_are_missing
 from flawline.casting.judging.measure import measure_spot
@@ -40,7 +40,7 @@ class Comparison:
         self.heat = [heat for heat, _ in compared]
         """For each view, a small picture of how far it deviates. The limit is 1."""
         self.strange_views = [view for view, (_, placed) in enumerate(compared) if placed and not placed.is_matched()]
-        self._is_taught_pose = [placed is not None and placed.likeness >= SAME_SCENE for _, placed in compared]
+        self._is_taught_pose = [placed is not None and taught.shows_pose_of(placed) for _, placed in compared]
         self.poorer_technique = list(exposure_doubts(observed, taught))
 
     def _compare(self, view: int, explained: Array | None = None) -> tuple[Array, Placed | None]:

@@ -10,6 +10,7 @@ from flawline.arrays import Array
 from flawline.casting.comparison.examples import Example
 from flawline.casting.motion.flow import Alignment, improve, refine, textures_of
 from flawline.casting.motion.poses import SAME_POSE, descriptors
+from flawline.casting.motion.step import apply_homography
 from flawline.casting.quality.exposure import AIR
 from flawline.casting.quality.noise import blur
 from flawline.vision.comparison import Reference, describe, deviation
@@ -36,6 +37,12 @@ class Placed:
 
     def is_matched(self) -> bool:
         return self.alignment.match >= SAME_POSE
+
+    def moved_by(self) -> float:
+        """How far it was moved into that pose, in lengths of a view."""
+        size = np.array(self.shown.shape[::-1])
+        points = size * np.array([[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]])
+        return float(np.hypot(*(apply_homography(self.alignment.homography, points) - points).T).mean() / size.max())
 
 
 def _inside(live: Array) -> Array:

@@ -13,6 +13,8 @@ from flawline.casting.comparison.gallery import SAME_SCENE, Gallery, Placed
 from flawline.core.context import Threads
 from flawline.vision.comparison import limit_of, spreads_of
 
+CLAMPED_WITHIN = 0.03  # of a view's longer side
+
 
 @dataclass(frozen=True)
 class TaughtPart:
@@ -33,6 +35,11 @@ class TaughtPart:
 
     def usual_views(self) -> int:
         return median_low(len(each.thumbnails) for each in self.examples)
+
+    def shows_pose_of(self, placed: Placed) -> bool:
+        """Whether a view lies among the examples' poses, and not beyond their arc."""
+        step = max(each.travel / max(len(each.thumbnails) - 1, 1) for each in self.examples)
+        return placed.likeness >= SAME_SCENE and placed.moved_by() <= max(step, CLAMPED_WITHIN)
 
     def without(self, number: int) -> "TaughtPart":
         kept, examples = self.gallery.owners != number, self.examples[:number] + self.examples[number + 1 :]
