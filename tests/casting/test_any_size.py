@@ -94,3 +94,7 @@ def test_a_spoke_that_is_cut_through_is_found_against_the_other_spokes():
     assert inspect(spoked(cut=False)).verdict == "accept"
     (flaw,) = inspect(spoked(cut=True)).flaws
     assert flaw.length_px == pytest.approx(75, rel=0.25)
+
+
+def test_the_next_like_spoke_does_not_close_the_turn():
+    assert not inspect(spoked(cut=False)[:9]).full_turn

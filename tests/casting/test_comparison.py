@@ -36,8 +36,9 @@ def recipe(tmp_path_factory):
         lambda views: [np.pad(view, 5, "edge")[2:-8, 10:] for view in views],
         lambda views: [(view * 0.85).astype(np.uint8) for view in views],
         lambda views: views[::-1],
+        lambda views: [cv2.putText(view.copy(), "W17 120kV", (200, 385), 0, 0.7, 255, 2) for view in views],
     ],
-    ids=["as it is", "shifted", "darker", "from the other end"],
+    ids=["as it is", "shifted", "darker", "from the other end", "captioned"],
 )
 def test_a_sound_part_is_accepted(sound, recipe, retake):
     assert inspect(retake(sound.views), recipe=recipe).verdict == "accept"

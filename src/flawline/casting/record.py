@@ -130,6 +130,7 @@ class CastingRecord(Record):
         return [
             f"{found}, all within the limits or in ignored zones." if self.flaws else f"No flaw was found in {views}.",
             self._what_was_seen(),
+            *([] if self.recipe.get("taught") else ["Its shape was not compared with a taught part."]),
         ]
 
     def _what_was_seen(self) -> str:

@@ -9,6 +9,7 @@ from flawline.casting.candidates.candidate import Candidates, strongest_apart
 from flawline.casting.candidates.net import WORKING_PX, find_by_net
 from flawline.casting.candidates.steady import find_in_steady_metal
 from flawline.casting.candidates.twins import find_missing_metal
+from flawline.casting.motion.step import sample
 from flawline.casting.quality.exposure import Exposure
 from flawline.core.context import Threads
 
@@ -35,6 +36,8 @@ def find_candidates(views: list[Array], exposure: Exposure, threads: Threads) ->
             return Candidates.none()
         spots, regions = find_by_net(views[view], exposure, view)
         regions = Candidates.joined([regions, in_steady_metal[view], missing_metal[view]])
+        if exposure.painted is not None:
+            spots = spots.take(sample(exposure.painted.astype(np.float32), spots.points / exposure.zoom - 0.5) == 0)
         return by_size(strongest_apart(spots, regions), exposure)
 
     return threads.map("Finding candidates", find, range(len(views)))

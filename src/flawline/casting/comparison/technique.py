@@ -38,7 +38,7 @@ def why_views_are_missing(observed: Observations, taught: TaughtPart) -> Finding
     count, usual, poses = len(observed.views), taught.usual_views(), observed.exposure.poses
     if (share := shown_share(observed, taught)) < 1:
         if count < usual:
-            message = f"Views are missing: it has {count}, and the taught part has {usual}."
+            message = f"Views are missing: it has {count}, and the taught part has {usual} over a longer way."
             return doubt(VIEWS_MISSING, message).measured(count, usual, "views")
         message = f"Views are missing: the part moved only {share:.0%} as far as the taught part."
         return doubt(VIEWS_MISSING, message).measured(round(share, 2), 1, "share")

@@ -8,6 +8,8 @@ import numpy as np
 
 from flawline.arrays import Array
 
+PLAIN_TURNS, LEAST_WHOLE_TURN = 2 / 360, 0.6  # a step whose angle shows, and how far off their sum may be
+
 
 def euclidean(points: Array) -> Array:
     """(n, 2) from (n, 3) homogeneous points; one at infinity lands very far away."""
@@ -55,6 +57,11 @@ class Step:
         return apply_homography(inverse, points - self.transfer(guess) + self.on_plane(guess))
 
     @cached_property
+    def turns(self) -> float:
+        """Its angle, in whole turns. A homography's complex eigenvalues hold it, from any viewpoint."""
+        return float(np.abs(np.angle(np.linalg.eigvals(self.homography / self.homography[2, 2]))).max() / (2 * np.pi))
+
+    @cached_property
     def length_px(self) -> float:
         return float(np.median(np.linalg.norm(self.target - self.source, axis=1)))
 
@@ -67,7 +74,10 @@ def close_turn(steps: Motion, back: Step | None) -> Motion:
     """Append the step from the last view to the first, if it is one more step like the others."""
     lengths = [step.length_px for step in steps if step]
     closes = back is not None and len(lengths) >= 5 and back.length_px <= 2.2 * np.percentile(lengths, 75)
-    return [*steps, back if closes else None]
+    # The next like spoke also leads back to the first view, long before the turn is whole.
+    turns = float(np.median([step.turns for step in steps if step] or 0))
+    is_short = turns > PLAIN_TURNS and turns * (len(steps) + 1) < LEAST_WHOLE_TURN
+    return [*steps, back if closes and not is_short else None]
 
 
 def unknown_steps(motion: Motion) -> list[int]:

@@ -1,6 +1,6 @@
 """What can be said of a sequence before looking for flaws: its grey range, its field of view, its bad views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -38,6 +38,8 @@ class Exposure:
     """For each view, why it cannot be inspected, if it cannot."""
     poses: int
     """How many of the other views show the part anew."""
+    painted: Array | None = None
+    """A thumbnail's mask of a caption that was painted over, and so shows nothing of the part."""
 
     def scale(self, image: Array) -> Array:
         """Black becomes 0 and white 1. For a negative, black is the greater of the two."""
@@ -86,7 +88,10 @@ def without_caption(views: list[Array], negative: bool) -> tuple[list[Array], Ex
         return views, exposure
     painted = [painted_over(view, caption) for view in views]
     again = measure_exposure(painted, negative)
-    return (painted, again) if again.poses >= MIN_MOVING_POSES or all(again.faults) else (views, exposure)
+    if again.poses < MIN_MOVING_POSES and not all(again.faults):
+        return views, exposure
+    is_painted = cv2.resize(caption.astype(np.float32), again.live.shape[::-1], interpolation=cv2.INTER_AREA) > 0
+    return painted, replace(again, live=again.live & ~is_painted, painted=is_painted)
 
 
 def _live(thumbnails: Array) -> Array:

@@ -65,10 +65,9 @@ def _repeats(tracks: list[Track], step: Step, observed: Observations) -> list[Re
 
 
 def _turns(repeat: Repeat, observed: Observations) -> float:
-    """By how much the part turned in between. A homography's complex eigenvalues hold the angle, from any viewpoint."""
-    steps = [step for step in observed.motion[slice(*repeat.views)] if step and step.whole_part]
-    angles = [np.abs(np.angle(np.linalg.eigvals(step.homography / step.homography[2, 2]))).max() for step in steps]
-    return float(np.median(angles) * repeat.lag / (2 * np.pi)) if angles else 0.0
+    """By how much the part turned in between."""
+    angles = [step.turns for step in observed.motion[slice(*repeat.views)] if step and step.whole_part]
+    return float(np.median(angles) * repeat.lag) if angles else 0.0
 
 
 def _proven(repeats: list[Repeat], tracks: list[Track], observed: Observations) -> list[Repeat]:

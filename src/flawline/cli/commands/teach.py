@@ -43,6 +43,8 @@ def teach_casting(
     for source, cause in taught.left_out.items():
         say(f"Left out {source}: {cause}")
     say(f"Wrote {out} and {learnt}, from {counted(len(taught.part.examples), 'sequence')}. Keep the two together.")
+    if len(taught.part.examples) == 1:
+        say("One example cannot show how sound parts vary, so only gross deviations will be found. Three are better.")
     say("Simulated round voids in aluminium, put into the examples, that were found:")
     for size, found, tried in taught.detection:
         say(f"  {size:>8}  {found} of {tried}")
