@@ -12,12 +12,10 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.vision.kernels import kernel
 from flawline.vision.nets import forward
 
 FEATURE_NET = Path(__file__).parent / "models" / "features.onnx"
 CELL_PX = 8
-REACH = 2  # cells by which a place may be off
 STEADY_SHARE = 0.9  # of all cells get the same spread: a few examples cannot show that a place hardly varies
 MIN_SPREAD = 3.0  # of the features; retakes of one picture differ by less, and two parts never do
 USUAL_SHARE, MARGIN, MIN_LIMIT = 0.95, 1.15, 2.0
@@ -34,24 +32,13 @@ def describe(picture: Array) -> Array:
     return forward(FEATURE_NET, np.asarray(picture, np.float32)[None], ["features"])[0]
 
 
-@kernel
-def _lower_to_nearest(nearest: Array, features: Array, others: Array, spread: Array) -> None:
-    rows, columns, count = features.shape
-    for y in range(rows):
-        for x in range(columns):
-            for v in range(max(y - REACH, 0), min(y + REACH + 1, rows)):
-                for u in range(max(x - REACH, 0), min(x + REACH + 1, columns)):
-                    square = np.float32(0)
-                    for n in range(count):
-                        square += (features[y, x, n] - others[v, u, n]) ** 2
-                    nearest[y, x] = min(nearest[y, x], np.sqrt(square) / spread[v, u])
-
-
 def deviation(features: Array, references: Sequence[Reference]) -> Array:
     """(rows, columns)"""
+    from flawline.vision.nearest import lower_to_nearest  # Numba is slow to load, and an untaught part needs none
+
     nearest = np.full(features.shape[:2], np.inf, np.float32)
     for each in references:
-        _lower_to_nearest(nearest, features, each.features, each.spread)
+        lower_to_nearest(nearest, features, each.features, each.spread)
     return nearest
 
 
