@@ -26,6 +26,7 @@ TRIED_VIEWS = 3  # of each example, for a wheel's spokes look alike and its lett
 NEAR = 0.012  # of a view's longer side
 LOGIT_SPREAD = 2.5  # by which the same structure differs from part to part
 MAX_CONTRAST = 1.7  # against the example's
+WIDEST_EXPLAINED = 0.2  # of a view's longer side
 OUTLINE = 0.85  # of the limit: where a deviation ends
 AT_LIMIT, PER_LOG = 1.95, 2.6  # a deviation's logit: by default it needs a look at the limit, and rejects a tenth past
 
@@ -71,7 +72,11 @@ class Comparison:
         yield from self.poorer_technique
 
     def deviations(self, flaws: list[Flaw]) -> list[Candidates]:
-        """In each view, what differs from the examples and is none of those flaws."""
+        """In each view, what differs from the examples and is none of those flaws.
+
+        A wide flaw explains nothing: its box would cut one deviation into many.
+        """
+        flaws = [flaw for flaw in flaws if flaw.length_px < WIDEST_EXPLAINED * max(self._observed.exposure.size)]
         zoom = np.divide(self._observed.exposure.size, self._taught.gallery.size)
 
         def find(view: int) -> Candidates:
