@@ -100,12 +100,12 @@ def _with_deviations(
     """What the flaws leave unexplained is followed and measured as they were."""
     deviating = replace(observed, found=comparison.deviations(flaws + undecided))
     tracks = follow_deviations(deviating, recipe)
-    more = [measure(each, deviating, recipe.mm_per_px) for each in (tracks.flaws, tracks.undecided)]
+    sure, unsure = (measure(each, deviating, recipe.mm_per_px) for each in (tracks.flaws, tracks.undecided))
     if any(each.code == "less_sharp" for each in comparison.poorer_technique):  # nothing looks as it was taught
-        return [], flaws + undecided + more[0] + more[1]
+        return [], flaws + undecided + sure + unsure
     if comparison.poorer_technique:  # which may be all that differs
-        return flaws, undecided + more[0] + more[1]
-    return flaws + more[0], undecided + more[1]
+        return flaws, undecided + sure + unsure
+    return flaws + sure, undecided + unsure
 
 
 def _numbered(flaws: list[Flaw], first: int) -> list[Flaw]:

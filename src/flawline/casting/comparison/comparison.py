@@ -80,6 +80,8 @@ class Comparison:
         zoom = np.divide(self._observed.exposure.size, self._taught.gallery.size)
 
         def find(view: int) -> Candidates:
+            if view in self.strange_views:  # everything differs there, and that is a doubt of its own
+                return Candidates.none()
             heat, explained = self.heat[view], np.zeros(self._live.shape, np.float32)
             for each in (each for flaw in flaws for each in flaw.sightings if each.view == view):
                 first, last = np.rint(np.reshape(each.box_px, (2, 2)) / zoom + [[-1], [1]]).astype(int).tolist()
@@ -94,9 +96,7 @@ class Comparison:
                 on, regions.centres, regions.half_sizes, scores, np.zeros((len(scores), len(KINDS)))
             )
 
-        # In a view of an unknown pose everything differs, and that is a doubt of its own.
-        found = self._threads.map("Finding deviations", find, range(len(self.heat)))
-        return [Candidates.none() if view in self.strange_views else each for view, each in enumerate(found)]
+        return self._threads.map("Finding deviations", find, range(len(self.heat)))
 
     def _match(self, view: int) -> list[tuple[Example, int, Alignment]]:
         matches = []

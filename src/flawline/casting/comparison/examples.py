@@ -12,6 +12,7 @@ from flawline.casting.motion.poses import Poses
 from flawline.casting.motion.step import travel_px
 from flawline.casting.observations import Observations
 from flawline.casting.quality.noise import noise_level
+from flawline.report.images import to_bytes
 
 SPOT = np.dtype([("view", float), ("point", float, 2), ("half_size", float), ("logit", float), ("contrast", float)])
 
@@ -27,10 +28,6 @@ class ImageQuality(NamedTuple):
         exposure, some = observed.exposure, observed.views[:: len(observed.views) // 12 + 1]
         noise = float(np.median([noise_level(exposure.scale(view)) for view in some]))
         return cls(exposure.poses, noise, abs(exposure.white - exposure.black), exposure.clipped_share())
-
-
-def to_bytes(thumbnails: list[Array]) -> Array:
-    return np.asarray(np.clip(np.multiply(thumbnails, 255) + 0.5, 0, 255), np.uint8)
 
 
 def spots_of(observed: Observations) -> Array:
@@ -61,7 +58,7 @@ class Example:
 
     @classmethod
     def of(cls, observed: Observations) -> "Example":
-        thumbnails, live = to_bytes(observed.exposure.thumbnails), observed.exposure.live
+        thumbnails, live = to_bytes(np.array(observed.exposure.thumbnails), 0, 1), observed.exposure.live
         return cls(
             thumbnails,
             live,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.casting.comparison.examples import ImageQuality, to_bytes, travel_of
+from flawline.casting.comparison.examples import ImageQuality, travel_of
 from flawline.casting.comparison.taught import TaughtPart
 from flawline.casting.motion.poses import count_unlike
 from flawline.casting.observations import Observations
@@ -16,6 +16,7 @@ from flawline.casting.quality.noise import noise_level
 from flawline.core.finding import Finding, doubt
 from flawline.core.record import VIEWS_MISSING
 from flawline.core.wording import counted
+from flawline.report.images import to_bytes
 
 # Each against the examples':
 MIN_RANGE, MAX_CLIPPED = 0.6, 0.1
@@ -69,7 +70,7 @@ class Detail(NamedTuple):
 
 def exposure_doubts(observed: Observations, taught: TaughtPart) -> Iterator[Finding]:
     own, sound = ImageQuality.of(observed), [each.quality for each in taught.examples]
-    detail = Detail.of(to_bytes(observed.exposure.thumbnails), own)
+    detail = Detail.of(to_bytes(np.array(observed.exposure.thumbnails), 0, 1), own)
     details = [Detail.of(each.thumbnails, each.quality) for each in taught.examples]
     least, most = Detail(*np.min(details, axis=0)), Detail(*np.max(details, axis=0))
     is_noisier_throughout = detail.coarse_noise > MAX_COARSE_NOISE * most.coarse_noise
