@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from flawline.connector.locating.ring import look_up
+from flawline.connector.locating.circle import look_up
 from flawline.connector.tracing.beam_search import trace
 
 STARTS, STEP_PX = 4, 4.0

@@ -100,7 +100,7 @@ def castings(folder: Path) -> None:
 
 
 def sockets(folder: Path, count: int, defective: float = 0.3) -> list[Path]:
-    pictures = lots.save(folder, lots.lot(min(count, 20), 5, seed=50, defective=defective, design=2))
+    pictures = lots.save(folder, lots.lot(min(count, 20), 5, seed=50, defective=defective, design=3))
     for number in range(len(pictures), count):
         pictures.append(Path(shutil.copy(pictures[number % 20], folder / "images" / f"copy-{number}.jpg")))
     return pictures

@@ -42,8 +42,9 @@ def files(tmp_path_factory, short, sound):
         turntable.Sequence(sequence.views[:4], [], [box for box in sequence.boxes if box.view < 4], 1).save(
             folder / name
         )
-    lots.save(folder / "good-parts", lots.lot(4, 5, 0, 0, design=2))
-    lots.save(folder / "pictures", lots.lot(1, 5, 0, 0, design=2))
+    lots.save(folder / "good-parts", lots.lot(4, 5, 0, 0, design=3))
+    lots.save(folder / "pictures", lots.lot(1, 5, 0, 0, design=3))
+    lots.save(folder / "bad-parts", lots.lot(1, 5, 0, 1, design=3))
     (folder / "labels.csv").write_text("part,verdict\nsocket_0001,good\n")
     (folder / "type-a.toml").write_text("wires = 5")
     (folder / "wheel.toml").write_text("min_views = 3")

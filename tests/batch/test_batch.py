@@ -18,7 +18,7 @@ PARTS = 150
 @pytest.fixture(scope="module")
 def lot(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lot")
-    pictures = lots.save(folder, lots.lot(4, 5, seed=1, defective=0.5, design=2))
+    pictures = lots.save(folder, lots.lot(4, 5, seed=1, defective=0.5, design=3))
     for number in range(4, PARTS):
         (folder / "images" / str(number)).mkdir()
         shutil.copy(pictures[number % 4], folder / "images" / str(number) / "same name.jpg")

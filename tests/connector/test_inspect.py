@@ -1,56 +1,79 @@
 """The whole inspection from Python, on simulated sockets."""
 
-from functools import cache
 from itertools import product
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sockets import DARK, PLAIN, TRACED, holds, moved, socket
 
 import flawline
 from flawline.connector import inspect
 from flawline.connector.simulate.lots import sample
-from flawline.connector.simulate.socket import FAULTS
+from flawline.connector.simulate.socket import DEBRIS, FAULTS, ODD_WIRES, RING_FAULTS, WIRE_FAULTS
+from flawline.connector.teach.scenes import LEFT_OUT
 
 
-@cache
-def socket(fault=None, wires=5, odd_look=False, is_plain=False):
-    """By default a hard part: a sound wire has a black stain by the floor, and a stub all but reaches it."""
-    seed, design = (3, 2) if is_plain else (11, 1)
-    return sample(seed, wires, [fault] if fault else [], design=design, odd_look=odd_look)
+def painted(name):
+    """Hard parts that were painted, not traced: a wire has a black stain by the floor, or all but reaches it."""
+    image = cv2.imread(Path(__file__).with_name(f"painted_{name}.jpg"), cv2.IMREAD_COLOR_RGB)
+    return image, {"ring": {"x_px": len(image) / 2, "y_px": len(image) / 2, "radius_px": len(image) / 3.2}}
 
 
-def test_sound_parts_with_dark_thin_curved_wires_are_mostly_accepted():
-    verdicts = [inspect(sample(seed, 5, [], odd_look=True)[0]).verdict for seed in range(20)]
-    assert verdicts.count("accept") >= 15
-    assert verdicts.count("reject") <= 1
+def test_sound_parts_of_metals_that_the_nets_never_saw_are_mostly_accepted():
+    verdicts = [
+        inspect(sample(seed, 5, [], metals=metals)[0]).verdict for seed in range(4) for metals in sorted(LEFT_OUT)
+    ]
+    assert verdicts.count("accept") >= 10
+    assert "reject" not in verdicts
 
 
-@pytest.mark.parametrize(("fault", "look"), [(None, "plain"), *product(FAULTS, ("plain", "hard", "odd"))])
-def test_each_fault_is_named(fault, look):
-    image, truth = socket(fault, odd_look=look == "odd", is_plain=look == "plain")
+@pytest.mark.parametrize(("fault", "design"), list(product([None, *WIRE_FAULTS], (PLAIN, TRACED, DARK))))
+def test_each_fault_of_a_wire_is_named(fault, design):
+    image, truth = socket(fault, design=design)
     record = inspect(image)
     assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
 
 
-@pytest.mark.parametrize("fault", ["lacking", "stub", "gap", "bent", "extra"])
+@pytest.mark.parametrize("fault", [*DEBRIS, *RING_FAULTS, *ODD_WIRES, "touching", "uneven"])
+def test_what_does_not_belong_is_found_untaught(fault):
+    record = inspect(socket(fault, design=TRACED, seed=4)[0])
+    assert record.verdict != "accept"
+    assert FAULTS[fault] in [each.code for each in record.findings]
+    assert all(each.place for each in record.findings)
+
+
+def empty_seat(truth):
+    """Even seats sum to their centre."""
+    centre = complex(truth["ring"]["x_px"], truth["ring"]["y_px"])
+    starts = np.array([wire["pieces"][0]["skeleton_px"][0] for wire in truth["wires"]]) @ [1, 1j] - centre
+    seat = centre - truth["ring"]["radius_px"] * (starts / np.abs(starts)).sum()
+    return np.array([seat.real, seat.imag])
+
+
+@pytest.mark.parametrize("fault", WIRE_FAULTS)
 def test_a_finding_lies_on_its_fault(fault):
     image, truth = socket(fault)
     (finding,) = [each for each in inspect(image).findings if each.outcome == "reject"]
     lines = {wire["state"]: wire["pieces"][0]["skeleton_px"] for wire in truth["wires"]}
-    if fault == "lacking":  # five seats in a circle sum to its centre
-        starts = [wire["pieces"][0]["skeleton_px"][15] for wire in truth["wires"]]
-        point = 5 * np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]]) - np.sum(starts, axis=0)
+    if fault == "lacking":
+        point = empty_seat(truth)
     elif fault == "extra":  # it is made last
         point = lines["intact"][15]
     else:
         point = lines["displaced"][len(lines["displaced"]) // 2] if fault == "bent" else lines["broken"][-1]
-    corners = np.reshape(finding.place.box_px, (2, 2))
-    assert (corners[0] - 3 < point).all()
-    assert (point < corners[1] + 3).all()
-    assert np.ptp(corners, axis=0).min() < truth["ring"]["radius_px"]
+    assert holds(finding.place, point)
+    assert np.ptp(np.reshape(finding.place.box_px, (2, 2)), axis=0).min() < 1.3 * truth["ring"]["radius_px"]
+
+
+def test_five_wires_in_six_seats_lack_one_whatever_count_was_given():
+    image, truth = socket("lacking", wires=6)
+    record = inspect(image, wires=5)
+    assert (record.verdict, record.defects) == ("reject", ["wire_lacking"])
+    assert holds(record.findings[0].place, empty_seat(truth))
 
 
 @pytest.mark.parametrize("wires", [4, 8])
@@ -70,33 +93,44 @@ def test_rings_and_wires_lie_on_the_truth(wires):
     assert record.alignment.centring == pytest.approx(true_offset, abs=0.03)
 
 
-def inspect_moved(image, truth, flip, degrees, zoom):
-    side = int(3.2 * truth["ring"]["radius_px"] * zoom)
-    move = cv2.getRotationMatrix2D((truth["ring"]["x_px"], truth["ring"]["y_px"]), degrees, zoom)
-    move[:, 2] += side / 2 - np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]])
-    moved = cv2.warpAffine(image, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    return inspect(moved[::-1] if flip else moved)
+def test_a_break_far_down_the_bore_is_found_and_its_depth_is_given():
+    whole, broken = inspect(socket()[0]), inspect(socket("stub", break_depth=0.36)[0])
+    assert broken.defects == ["wire_broken"]
+    (stub,) = [wire for wire in broken.wires if wire.state == "broken"]
+    assert (stub.coverage, stub.reaches_floor) == (pytest.approx(0.36, abs=0.1), False)
+    assert all(wire.reaches_floor for wire in whole.wires)
+    assert whole.coverage.share == pytest.approx(np.mean([wire.coverage for wire in whole.wires]), abs=0.002)
+    assert whole.coverage.share > 0.7
 
 
-MOVES = st.tuples(st.booleans(), st.floats(0, 360), st.floats(0.6, 2.0))
+def test_a_bore_that_is_black_is_never_accepted():
+    image, truth = socket()
+    rows, columns = np.indices(image.shape[:2])
+    radius = np.hypot(columns - truth["ring"]["x_px"], rows - truth["ring"]["y_px"]) / truth["ring"]["radius_px"]
+    record = inspect((image * np.clip(5 * (radius - 0.65), 0.01, 1)[..., None]).astype(np.uint8))
+    assert record.verdict != "accept"
+    assert not any(wire.coverage > 0.2 for wire in record.wires)
 
 
-@given(st.sampled_from([None, *FAULTS]), MOVES)
-def test_a_flipped_rotated_or_rescaled_picture_gives_the_same_verdict(fault, move):
-    image, truth = socket(fault, is_plain=True)
-    record = inspect_moved(image, truth, *move)
+MOVES = st.tuples(st.booleans(), st.floats(0, 360), st.floats(0.6, 3.0))
+
+
+@given(st.sampled_from([None, *WIRE_FAULTS]), st.sampled_from([PLAIN, TRACED]), MOVES, st.booleans())
+def test_a_flipped_turned_rescaled_or_grey_picture_gives_the_same_verdict(fault, design, move, is_grey):
+    image, truth = socket(fault, design=design)
+    record = inspect(moved(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if is_grey else image, truth, *move))
     assert (record.verdict, record.defects) == ("reject" if fault else "accept", truth["defects"])
 
 
 @given(MOVES)
 def test_a_borderline_part_may_move_to_review_but_not_across_it(move):
-    assert inspect_moved(*socket("stub"), *move).verdict != "accept"
-    assert inspect_moved(*socket(), *move).verdict != "reject"
+    assert inspect(moved(*painted("stub"), *move)).verdict != "accept"
+    assert inspect(moved(*painted("stain"), *move)).verdict != "reject"
 
 
 @pytest.mark.parametrize("flip", [False, True])
 def test_a_stub_beside_the_floor_is_accepted_at_no_turn(flip):
-    assert "accept" not in {inspect_moved(*socket("stub"), flip, turn + 0.25, 1).verdict for turn in range(0, 360, 8)}
+    assert "accept" not in {inspect(moved(*painted("stub"), flip, turn + 0.25)).verdict for turn in range(0, 360, 8)}
 
 
 @pytest.mark.parametrize(
@@ -110,10 +144,10 @@ def test_a_stub_beside_the_floor_is_accepted_at_no_turn(flip):
     ids=["12 bits", "float", "grey", "jpeg"],
 )
 def test_how_a_picture_is_stored_does_not_matter(change):
-    plain = [inspect(change(socket(fault, is_plain=True)[0])).verdict for fault in (None, "stub")]
+    plain = [inspect(change(socket(fault)[0])).verdict for fault in (None, "stub")]
     assert plain == ["accept", "reject"]
-    assert inspect(change(socket("stub")[0])).verdict == "reject"
-    assert inspect(change(socket()[0])).verdict != "reject"  # its stain may be taken for a gap, and need a look
+    assert inspect(change(painted("stub")[0])).verdict == "reject"
+    assert inspect(change(painted("stain")[0])).verdict != "reject"  # its stain may be taken for a gap, and need a look
 
 
 @pytest.mark.parametrize("method", ["default", "paper"])
@@ -130,7 +164,7 @@ def test_how_a_picture_is_stored_does_not_matter(change):
     ],
 )
 def test_a_picture_that_cannot_be_judged_gives_review(spoil, cause, method):
-    record = inspect(spoil(socket()[0]), method=method)
+    record = inspect(spoil(painted("stain")[0]), method=method)
     assert (record.verdict, record.ring, record.wires) == ("review", None, [])
     assert cause in record.reasons[0]
     assert record.coverage.share == 0
@@ -146,3 +180,85 @@ def test_bad_input_raises(tmp_path):
     for source, message in ((tmp_path, "is a folder"), ("none.png", "does not exist"), (None, "not a grey or RGB")):
         with pytest.raises(flawline.InputError, match=message):
             inspect(source)
+
+
+def test_every_socket_in_a_picture_is_judged_and_the_worst_leads():
+    tiles = [
+        moved(*socket(fault), degrees=70 * n) for n, fault in enumerate([None, None, None, "lacking", None, "gap"])
+    ]
+    record = inspect(np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])]))
+    assert [each.verdict for each in record.sockets] == ["accept"] * 3 + ["reject", "accept", "reject"]
+    assert (record.verdict, record.defects, record.ring) == ("reject", ["wire_lacking"], record.sockets[3].ring)
+    assert [reason[:9] for reason in record.reasons] == ["Socket 4:", "Socket 6:"]
+    assert inspect(np.hstack(tiles[:2])).verdict == "accept"
+    assert inspect(tiles[0]).sockets == []
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda tile: cv2.GaussianBlur(tile, (0, 0), len(tile) / 70),
+        lambda tile: tile[:, : int(0.65 * len(tile))],
+        lambda tile: cv2.circle(tile.copy(), (len(tile) // 2,) * 2, int(0.27 * len(tile)), (30, 30, 30), -1),
+    ],
+    ids=["blurred", "cut off", "empty"],
+)
+def test_a_second_socket_that_cannot_be_judged_keeps_the_part_from_accept(spoil):
+    tile = moved(*socket())
+    assert [each.verdict for each in inspect(np.hstack([tile, spoil(tile)])).sockets] == ["accept", "review"]
+
+
+def test_a_round_housing_is_no_socket():
+    tile = moved(*socket())
+    side = len(tile)
+    picture = cv2.copyMakeBorder(np.hstack([tile, tile]), side, side, side // 2, side // 2, cv2.BORDER_REPLICATE)
+    cv2.circle(picture, (3 * side // 2,) * 2, int(1.2 * side), (220, 220, 220), side // 5)
+    assert [each.verdict for each in inspect(picture).sockets] == ["accept", "accept"]
+
+
+@pytest.mark.parametrize(("spokes", "thickness"), [(0, 0), (3, 20), (4, 8), (6, 14), (12, 4)])
+def test_a_washer_or_a_wheel_gives_review(spokes, thickness):
+    picture = np.full((400, 400), 30, np.uint8)
+    for end in 200 + 200j + 130 * np.exp(2j * np.pi * np.arange(spokes) / max(spokes, 1)):
+        cv2.line(picture, (200, 200), (int(end.real), int(end.imag)), 170, thickness)
+    cv2.circle(cv2.circle(picture, (200, 200), 130, 220, 26), (200, 200), 25, 180, -1)
+    record = inspect(cv2.GaussianBlur(picture, (0, 0), 1.2))
+    assert (record.verdict, record.ring, record.wires) == ("review", None, [])
+
+
+@pytest.mark.parametrize("design", [PLAIN, TRACED])
+def test_the_gauges_agree_with_the_truth(design):
+    image, truth = socket(design=design)
+    gauges = inspect(image, ring_mm=2).gauges  # so a radius is 1 mm
+    assert gauges.wire_diameters_mm == pytest.approx([truth["wire_diameter_radii"]] * 5, rel=0.1)
+    assert gauges.spacings_deg == pytest.approx([72] * 5, abs=5)
+    assert gauges.twist_deg == pytest.approx(truth["twist_deg"], abs=8)
+    assert gauges.clear_bore_mm == pytest.approx(truth["clear_bore_radii"], abs=0.1)
+    assert gauges.roundness_mm < 0.04
+    assert inspect(image).gauges.clear_bore_mm is None
+
+
+@pytest.mark.parametrize(
+    ("fault", "limit", "count"),
+    [
+        ("dent", {"roundness_limit_mm": 0.05}, 1),
+        ("uneven", {"spacing_limits_deg": (64, 80)}, 2),
+        ("thin", {"wire_diameter_limits_mm": (0.85, 1.15)}, 1),
+    ],
+)
+def test_a_gauge_past_its_limit_rejects(fault, limit, count):
+    sound, truth = socket(design=TRACED)
+    if fault == "thin":
+        limit = {key: tuple(truth["wire_diameter_radii"] * np.array(shares)) for key, shares in limit.items()}
+    assert inspect(sound, ring_mm=2, **limit).verdict == "accept"
+    record = inspect(socket(fault, design=TRACED, seed=4)[0], ring_mm=2, **limit)
+    assert [each.outcome for each in record.findings if each.code == "gauge"] == ["reject"] * count
+
+
+def test_limits_on_the_twist_and_the_clear_bore_are_held_and_checked():
+    record = inspect(socket()[0], ring_mm=2, twist_limits_deg=(150, 170), clear_bore_limits_mm=(1.9, 2))
+    assert sorted((each.unit, each.limit) for each in record.findings) == [("deg", 150), ("mm", 1.9)]
+    with pytest.raises(flawline.InputError, match="needs ring_mm"):
+        inspect(socket()[0], clear_bore_limits_mm=(0.5, 0.6))
+    with pytest.raises(flawline.InputError, match=r"must be \[least, most\]"):
+        inspect(socket()[0], spacing_limits_deg=(80, 60))

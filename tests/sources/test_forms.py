@@ -54,7 +54,7 @@ FORMS = {
 @pytest.fixture(scope="module")
 def pictures(short):
     return {
-        "connector": [sample(3, 5, ["gap"], design=2)[0]],
+        "connector": [sample(3, 5, ["gap"], design=3)[0]],
         "weld": [next(Run().images())],
         "casting": [np.dstack([view] * 3) for view in short.views[:4]],
     }

@@ -45,7 +45,4 @@ class ConnectorInspection(Inspection["ConnectorRecipe", "ConnectorRecord"]):
         return Page(Path(__file__).parent / "report" / "connector.html")
 
     def warm_up(self) -> None:
-        from flawline.connector.simulate.lots import sample
-
-        image, _ = sample(0, 5, [])
-        connector.inspect(image)
+        connector.inspect(Path(__file__).parent / "simulate" / "socket.jpg")

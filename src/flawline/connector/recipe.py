@@ -1,4 +1,6 @@
-"""The settings of a connector inspection. Lengths are in radii of the outer ring."""
+"""The settings of a connector inspection. A length without a unit in its name is in radii of the outer ring."""
+
+from pathlib import Path
 
 from pydantic import Field
 
@@ -7,10 +9,51 @@ from flawline.core.recipe import Recipe
 
 Range = tuple[float, float]
 TAUGHT = "Least and most for a sound wire's {}; outside them gives review. `flawline teach` sets it."
+GAUGE = "Least and most {}; outside them the part is rejected."
+IN_MM = ("wire_diameter_limits_mm", "roundness_limit_mm", "clear_bore_limits_mm")
 
 
 class ConnectorRecipe(Recipe):
     wires: int = Field(5, ge=1, le=24, description="How many wires a sound part has.")
+    ring_mm: float | None = Field(
+        None,
+        gt=0,
+        le=1000,
+        examples=[1.1],
+        description="The mean of the ring's inner and outer diameters. It gives the gauges in mm.",
+    )
+    wire_diameter_limits_mm: Range | None = Field(
+        None, examples=[[0.1, 0.14]], description=GAUGE.format("diameter of each wire")
+    )
+    spacing_limits_deg: Range | None = Field(
+        None, examples=[[64, 80]], description=GAUGE.format("angle from each wire to the next")
+    )
+    twist_limits_deg: Range | None = Field(
+        None, examples=[[50, 100]], description=GAUGE.format("twist from the ring to the floor, either way round")
+    )
+    clear_bore_limits_mm: Range | None = Field(
+        None, examples=[[0.45, 0.65]], description=GAUGE.format("diameter that the wires leave free for a pin")
+    )
+    roundness_limit_mm: float | None = Field(
+        None,
+        gt=0,
+        examples=[0.04],
+        description="Most by which the ring's radius may vary; past it the part is rejected.",
+    )
+    min_coverage: float = Field(
+        0.1, ge=0, le=1, description="A wire followed to less than this share of the bore's depth gives review."
+    )
+    taught: Path | None = Field(
+        None, examples=["recipe.npz"], description="Good parts of this type, from `flawline teach connector`."
+    )
+    review_deviation: float = Field(
+        2.0,
+        gt=0,
+        description="What differs more from the taught parts, in their spread, gives review. `flawline teach` sets it.",
+    )
+    reject_deviation: float = Field(
+        4.0, gt=0, description="What differs by more is rejected. `flawline teach` sets it."
+    )
     broken_support: float = Field(
         0.2, gt=0, lt=1, description="A wire is broken where its evidence, from 0 to 1, falls below this."
     )
@@ -42,6 +85,18 @@ class ConnectorRecipe(Recipe):
     def check(self) -> None:
         if self.broken_support > self.review_support:
             raise InputError(f"broken_support ({self.broken_support}) is above review_support ({self.review_support}).")
-        for name, (least, most) in self.ranges().items():
-            if least > most:
-                raise InputError(f"{name} is [{least}, {most}], and must be [least, most].")
+        if self.review_deviation > self.reject_deviation:
+            raise InputError(
+                f"review_deviation ({self.review_deviation}) is above reject_deviation ({self.reject_deviation})."
+            )
+        for name, value in self:
+            if isinstance(value, tuple) and value[0] > value[1]:
+                raise InputError(f"{name} is {list(value)}, and must be [least, most].")
+            if name in IN_MM and value and not self.ring_mm:
+                raise InputError(f"{name} needs ring_mm, the ring's diameter.")
+        if self.twist_limits_deg and self.twist_limits_deg[0] < 0:
+            raise InputError("twist_limits_deg holds for either hand, and must not be negative.")
+        if self.taught and self.method != "paper":
+            from flawline.connector.comparison.taught import load_taught
+
+            load_taught(self.taught)

@@ -2,13 +2,15 @@
 
 from typing import Literal
 
-from flawline.core.finding import Code, Frozen, Outcome
+from flawline.core.finding import Code, Coverage, Frozen, Outcome
 from flawline.core.record import Mark, Record
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted
 
 State = Literal["intact", "broken", "displaced"]
-Defect = Literal["wire_lacking", "wire_broken", "wire_extra", "wire_displaced"]
+Defect = Literal[
+    "wire_lacking", "wire_broken", "wire_extra", "wire_displaced", "foreign_matter", "ring_damaged", "deviation"
+]
 
 
 class Ring(Frozen):
@@ -38,6 +40,10 @@ class Wire(Frozen):
     curvature_deg_per_px: float
     unsupported_px: float
     support: float | None
+    coverage: float | None = None
+    """The share of the bore's depth to which it was followed."""
+    reaches_floor: bool | None = None
+    """Whether its end shows on the floor."""
     shape: dict[str, float]
     """Length, width, twist and contrast with the lens's offset taken out, as a recipe bounds them."""
     margins: dict[str, float]
@@ -52,25 +58,69 @@ class Wire(Frozen):
         return Outcome.REVIEW if min(self.margins.values(), default=0) < 0 else None
 
 
-class ConnectorRecord(Record):
-    inspection: Literal["connector"] = "connector"
+class Gauges(Frozen):
+    """Lengths are None without `ring_mm`, and whatever could not be measured is."""
+
+    wire_diameters_mm: list[float] | None = None
+    spacings_deg: list[float] = []
+    """From each wire to the next."""
+    twist_deg: float | None = None
+    """From a wire's seat on the ring to its foot on the floor, clockwise."""
+    roundness_mm: float | None = None
+    """The ring's greatest radius less its least."""
+    clear_bore_mm: float | None = None
+
+
+class Measured(Frozen):
+    """What is measured of one socket."""
+
     defects: list[Defect] = []
     ring: Ring | None = None
     inner_ring: Ring | None = None
     alignment: Alignment = Alignment()
     wires: list[Wire] = []
+    gauges: Gauges = Gauges()
+    deviation: float | None = None
+    """The most by which it differs from the taught parts, in their own spread."""
 
-    COLUMNS = ("wires", "defects", "centring", "tilt_deg", "blur")
+
+class SocketRecord(Measured):
+    verdict: Verdict
+    coverage: Coverage
+    box_px: tuple[float, float, float, float]
+
+
+class ConnectorRecord(Measured, Record):
+    """With several sockets, what is measured is the worst one's."""
+
+    inspection: Literal["connector"] = "connector"
+    sockets: list[SocketRecord] = []
+    """In rows from the top left, where the picture shows several."""
+
+    COLUMNS = (
+        *("wires", "defects", "centring", "tilt_deg", "blur", "sockets", "deviation"),
+        *("wire_diameter_mm", "twist_deg", "roundness_mm", "clear_bore_mm"),
+    )
     CODES = {
         **Record.CODES,
-        "wire_lacking": Code(),
+        "wire_lacking": Code(is_minimum=True),
         "wire_extra": Code(),
-        "wire_broken": Code("{count} wires are broken: wires {ids}."),
+        "wire_broken": Code("{count} wires are broken: wires {ids}.", is_minimum=True),
         "wire_displaced": Code("{count} wires are bent across the bore: wires {ids}."),
-        "wire_faint": Code("{count} wires are faint in one place, and may be broken there: wires {ids}."),
+        "wires_touch": Code(is_minimum=True),
+        "foreign_matter": Code("Something that does not belong shows in {count} places."),
+        "ring_damaged": Code("The ring looks dented, burred or broken in {count} places."),
+        "deviation": Code("It differs from the taught parts in {count} places."),
+        "gauge": Code(),
+        "uneven_spacing": Code(),
+        "wire_faint": Code(
+            "{count} wires are faint in one place, and may be broken there: wires {ids}.", is_minimum=True
+        ),
+        "wire_unseen": Code("{count} wires cannot be followed far enough down the bore: wires {ids}.", is_minimum=True),
+        "wire_odd": Code(),
         "wire_out_of_range": Code("{count} wires are outside their taught ranges: wires {ids}."),
         "wire_uncertain": Code("{count} marks on the ring may or may not be wires."),
-        "wire_maybe_displaced": Code(),
+        "wire_maybe_displaced": Code("Wires may be bent across the bore in {count} places."),
         "stray_wire": Code(),
         "glare": Code(),
         "blur": Code(),
@@ -78,16 +128,31 @@ class ConnectorRecord(Record):
         "ring_out_of_view": Code(),
         "ring_too_small": Code(),
         "no_floor": Code(),
+        "no_wires": Code(),
     }
 
+    def each_socket(self) -> list[Measured]:
+        return [*self.sockets] or [self]
+
+    def sentences(self) -> list[str]:
+        if self.sockets:  # each names its socket, whose wires count from 1
+            return [each.message for each in self.findings if each.outcome in (Outcome.REJECT, Outcome.REVIEW)]
+        return super().sentences()
+
     def overview(self) -> list[str]:
-        whole = f"All {counted(len(self.wires), 'wire')} run whole from the ring to the floor."
-        return [whole] if self.verdict == Verdict.ACCEPT else []
+        if self.verdict != Verdict.ACCEPT:
+            return []
+        wires = [wire for socket in self.each_socket() for wire in socket.wires]
+        where = f" of the {len(self.sockets)} sockets" if self.sockets else ""
+        depth = min((wire.coverage or 0 for wire in wires), default=0)
+        whole = f"All {counted(len(wires), 'wire')}{where} are whole as far as they were seen"
+        return [f"{whole}: {depth:.0%} of the bore's depth or more."]
 
     def marks(self) -> list[Mark]:
         wires = [
             Mark(frame=0, style=wire.outcome() or "sound", outline_px=wire.contour_px, label=str(number))
-            for number, wire in enumerate(self.wires, 1)
+            for socket in self.each_socket()
+            for number, wire in enumerate(socket.wires, 1)
         ]
         return wires + super().marks()
 
@@ -95,14 +160,14 @@ class ConnectorRecord(Record):
         return self.files.get("overlay") or self.files.get("picture")
 
     def defect_kinds(self) -> list[str]:
-        return list(self.defects)
+        return super().defect_kinds() if self.findings else list(self.defects)
 
     def summary(self) -> tuple[float | str | None, ...]:
-        placed = self.alignment
+        placed, gauges = self.alignment, self.gauges
+        diameters = gauges.wire_diameters_mm
         return (
-            len(self.wires) if self.ring else None,
-            " ".join(self.defects),
-            placed.centring,
-            placed.tilt_deg,
-            placed.blur,
+            *(len(self.wires) if self.ring else None, " ".join(self.defects)),
+            *(placed.centring, placed.tilt_deg, placed.blur, len(self.sockets) or int(bool(self.ring)), self.deviation),
+            round(sum(diameters) / len(diameters), 4) if diameters else None,
+            *(gauges.twist_deg, gauges.roundness_mm, gauges.clear_bore_mm),
         )

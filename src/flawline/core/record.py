@@ -74,7 +74,7 @@ class Record(Frozen):
         fields["findings"] = in_order(findings, self.CODES)
         fields["verdict"] = verdict_of(self.findings, self.has_limits())
         overview = [] if self.verdict == Verdict.ERROR else self.overview()
-        fields["reasons"] = write_reasons(self.findings, self.CODES, self.FRAME_NOUN) + overview
+        fields["reasons"] = self.sentences() + overview
 
     def with_findings(self, findings: list[Finding]) -> Self:
         """The record with these in the place of its own, and the verdict and reasons that follow from them."""
@@ -86,6 +86,10 @@ class Record(Frozen):
     def has_limits(self) -> bool:
         """False if the part was only measured."""
         return True
+
+    def sentences(self) -> list[str]:
+        """Those of the findings."""
+        return write_reasons(self.findings, self.CODES, self.FRAME_NOUN)
 
     def overview(self) -> list[str]:
         """The sentences that follow those of the findings. A part without findings needs at least one."""

@@ -7,6 +7,9 @@ import numpy as np
 
 from flawline.arrays import Array
 
+HOT, WARM = (255, 30, 30), (255, 210, 0)
+Layer = tuple[Array, tuple[int, int, int]]  # how much of a colour covers each place
+
 
 def to_bytes(image: Array, black: float, white: float) -> Array:
     return np.asarray(np.clip((image - np.float32(black)) * (255 / max(white - black, 1e-9)) + 0.5, 0, 255), np.uint8)
@@ -17,3 +20,16 @@ def save_jpeg(path: Path, image: Array) -> Path:
     stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     path.write_bytes(cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, 93])[1].tobytes())
     return path
+
+
+def tinted(picture: Array, layers: list[Layer]) -> Array:
+    """An RGB picture of 0 to 255 with colours laid over it, as bytes."""
+    shown = picture.astype(np.float32)
+    for cover, colour in layers:
+        shown += 0.55 * cv2.resize(cover.astype(np.float32), shown.shape[1::-1])[..., None] * (np.array(colour) - shown)
+    return shown.astype(np.uint8)
+
+
+def heat_layers(heat: Array) -> list[Layer]:
+    """Yellow nears the limit, which is 1, and red is past it."""
+    return [(np.clip(4 * (heat - 0.65), 0, 1), WARM), (np.clip(8 * (heat - 0.95), 0, 1), HOT)]

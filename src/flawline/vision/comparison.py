@@ -32,13 +32,13 @@ def describe(picture: Array) -> Array:
     return forward(FEATURE_NET, np.asarray(picture, np.float32)[None], ["features"])[0]
 
 
-def deviation(features: Array, references: Sequence[Reference]) -> Array:
-    """(rows, columns)"""
+def deviation(features: Array, references: Sequence[Reference], reach: tuple[int, int] = (2, 2)) -> Array:
+    """(rows, columns). `reach` is how many rows and columns a place may be off."""
     from flawline.vision.nearest import lower_to_nearest  # Numba is slow to load, and an untaught part needs none
 
     nearest = np.full(features.shape[:2], np.inf, np.float32)
     for each in references:
-        lower_to_nearest(nearest, features, each.features, each.spread)
+        lower_to_nearest(nearest, features, each.features, each.spread, reach)
     return nearest
 
 

@@ -26,5 +26,5 @@ def forward(path: Path, channels: Array, outputs: list[str]) -> list[Array]:
 
 
 @cache
-def shipped_hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def shipped_hash(*paths: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

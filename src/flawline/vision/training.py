@@ -31,15 +31,16 @@ class Layer(nn.Module):
         return functional.relu(self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)))
 
 
-def through(downs: nn.ModuleList, narrows: nn.ModuleList, ups: nn.ModuleList, x: Tensor) -> tuple[Tensor, Tensor]:
-    """Down a U-Net and up again: its last level, and its deepest."""
+def through(downs: nn.ModuleList, narrows: nn.ModuleList, ups: nn.ModuleList, x: Tensor) -> list[Tensor]:
+    """Down a U-Net and up again: its deepest level, and each on the way up."""
     levels = []
     for down in downs:
         x = down(x)
         levels.append(x)
+    rising = [x]
     for narrow, up, skipped in zip(narrows, ups, levels[-2::-1], strict=True):
-        x = up(skipped + functional.interpolate(narrow(x), scale_factor=2.0))
-    return x, levels[-1]
+        rising.append(up(skipped + functional.interpolate(narrow(rising[-1]), scale_factor=2.0)))
+    return rising
 
 
 def fit(net: nn.Module, scenes: Dataset[Any], loss: Callable[..., Tensor], threads: Threads) -> None:

@@ -1,7 +1,5 @@
 """The file of a taught casting."""
 
-import zipfile
-import zlib
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -20,6 +18,7 @@ from flawline.casting.observations import Observations
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.core.context import Threads
 from flawline.core.errors import InputError
+from flawline.sources.files.archives import reading_archive
 
 TAUGHT_FORMAT = 2
 
@@ -35,11 +34,8 @@ def save_taught(path: Path, taught: TaughtPart) -> None:
 
 
 def load_taught(path: Path) -> TaughtPart:
-    try:
+    with reading_archive(path, "flawline teach casting"):
         return _load(path, path.stat().st_mtime_ns)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged, or not from `flawline teach casting`"
-        raise error if isinstance(error, InputError) else InputError(f"{path} cannot be read: {cause}.") from None
 
 
 def _from_format_1(example: Example) -> Example:

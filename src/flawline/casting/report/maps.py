@@ -5,19 +5,16 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.quality.coverage import Seen
+from flawline.report.images import Layer, heat_layers, tinted
 
 TILE_PX, COLUMNS, MOST_TILES = 320, 3, 6
 BLACK, NOISY, WHITE = (30, 110, 255), (255, 150, 0), (200, 225, 255)
-HOT, WARM = (255, 30, 30), (255, 210, 0)
 
 
-def _tile(thumbnail: Array, view: int, layers: list[tuple[Array, tuple[int, int, int]]]) -> Array:
-    """Each layer is how much of a colour covers each place."""
+def _tile(thumbnail: Array, view: int, layers: list[Layer]) -> Array:
     size = [max(round(side * TILE_PX / max(thumbnail.shape)), 1) for side in thumbnail.shape[::-1]]
     tile = 255 * np.dstack([np.clip(cv2.resize(thumbnail, size), 0, 1) ** 0.7] * 3)
-    for cover, colour in layers:
-        tile += 0.55 * cv2.resize(cover.astype(np.float32), size)[..., None] * (np.array(colour) - tile)
-    drawn = np.pad(tile.astype(np.uint8), ((20, 2), (2, 2), (0, 0)), constant_values=255)
+    drawn = np.pad(tinted(tile, layers), ((20, 2), (2, 2), (0, 0)), constant_values=255)
     return cv2.putText(drawn, f"view {view}", (2, 14), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (40, 40, 40), 1, cv2.LINE_AA)
 
 
@@ -36,7 +33,6 @@ def coverage_map(thumbnails: list[Array], seen: Seen) -> Array:
 
 
 def heat_map(thumbnails: list[Array], heat: list[Array]) -> Array:
-    """Of the views that deviate most. Yellow nears the limit, which is 1, and red is past it."""
+    """Of the views that deviate most."""
     views = sorted(np.argsort([-each.max() for each in heat], kind="stable")[:MOST_TILES].tolist())
-    layers = [[(np.clip(4 * (heat[v] - 0.65), 0, 1), WARM), (np.clip(8 * (heat[v] - 0.95), 0, 1), HOT)] for v in views]
-    return _sheet([_tile(thumbnails[view], view, each) for view, each in zip(views, layers, strict=True)])
+    return _sheet([_tile(thumbnails[view], view, heat_layers(heat[view])) for view in views])

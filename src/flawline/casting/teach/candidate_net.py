@@ -60,7 +60,7 @@ class Net(nn.Module):
         self.polarity = nn.Sequential(Layer(96, 32, size=1), nn.Conv2d(32, 1, 1))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        x, deepest = through(self.down, self.narrow, self.up, x)
+        deepest, *_, x = through(self.down, self.narrow, self.up, x)
         return self.head(x), self.polarity(deepest)
 
 

@@ -9,6 +9,7 @@ from flawline.weld.recipe import WeldRecipe
 
 VOIDS, COURSE_MM = 4, 330
 SOCKETS: tuple[list[str], ...] = ([], ["gap"], ["lacking"], ["bent"])
+SOCKET_DESIGN = 9
 
 
 def demo(*, out: Path | None = None) -> None:
@@ -35,7 +36,7 @@ def demo(*, out: Path | None = None) -> None:
     say(f"Simulating a wheel with {VOIDS} voids, and {len(SOCKETS)} sockets. The truth is under {out}.")
     sequence = turntable.simulate(seed=1, voids=VOIDS)
     sequence.save(wheel)
-    pictures = lots.save(sockets, (lots.sample(seed, 5, faults) for seed, faults in enumerate(SOCKETS)))
+    pictures = lots.save(sockets, (lots.sample(seed, 5, faults, SOCKET_DESIGN) for seed, faults in enumerate(SOCKETS)))
     jobs = [
         Job(
             INSPECTIONS["weld"],

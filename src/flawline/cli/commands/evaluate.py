@@ -15,28 +15,25 @@ def evaluate(results: Path, /, *, labels: Path | None = None, out: Path | None =
         labels: A CSV table with the columns part and verdict, or more. By default the truth.csv beside each part.
         out: Folder for the figures and the plot; by default a new one under flawline-results.
     """
-    from flawline.evaluate.labels import match_labels
+    from flawline.cli.results import labelled_parts
     from flawline.evaluate.outcomes import outcomes, own_scores
-    from flawline.outputs.folder import check_unused, new_folder, read_records
-    from flawline.station.store.database import DATABASE, Store
+    from flawline.outputs.folder import check_unused, new_folder
 
-    is_station = (results / DATABASE).is_file()
-    records = list(Store(results, INSPECTIONS).records() if is_station else read_records(results, INSPECTIONS))
-    parts = match_labels(records, labels, INSPECTIONS)
+    parts, total = labelled_parts(results, labels)
     listed, scores = outcomes(parts), own_scores(parts, results, INSPECTIONS)
     figures, plots = scores.figures, scores.plots
     out = out or new_folder("evaluate")
     check_unused(out, ("evaluation.json", *plots))
     out.mkdir(parents=True, exist_ok=True)
 
-    say(f"{len(parts)} of {len(records)} parts have labels.")
+    say(f"{len(parts)} of {total} parts have labels.")
     for rank, (name, sources) in enumerate(listed.items()):
         say(f"{name}: {len(sources)}" + (f" ({', '.join(sources[:MAX_NAMED])})" if sources and rank < 3 else ""))
     for name, value in figures.items():
         say(f"{name}: {value if isinstance(value, int) else round(value, 3)}")
     for note in scores.notes:
         say(note)
-    written = {"format": 1, "parts": len(records), "labelled": len(parts), "outcomes": listed, "figures": figures}
+    written = {"format": 1, "parts": total, "labelled": len(parts), "outcomes": listed, "figures": figures}
     (out / "evaluation.json").write_text(json.dumps(written, indent=1), encoding="utf-8")
     for name, draw in plots.items():
         draw(out / name)

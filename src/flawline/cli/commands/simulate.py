@@ -81,6 +81,7 @@ def simulate_connector(
     wires: Annotated[int, Parameter(validator=Number(gte=3, lte=9))] = 5,
     defective: Annotated[float, Parameter(validator=Number(gte=0, lte=1))] = 0.5,
     design: Annotated[int | None, Parameter(validator=Number(gte=0))] = None,
+    every_fault: bool = False,
 ) -> None:
     """Photograph simulated sockets, into OUT/images, with truth.json and labels.csv.
 
@@ -91,10 +92,12 @@ def simulate_connector(
         wires: Of a sound part.
         defective: The share with a fault.
         design: Makes them all of one type, picked by this number; by default each is of its own.
+        every_fault: Also debris, damaged rings, deep breaks, and odd or unevenly spaced wires.
     """
     from flawline.connector.simulate import lots
+    from flawline.connector.simulate.socket import FAULTS, WIRE_FAULTS
     from flawline.outputs.folder import check_unused
 
     check_unused(out, ("images", "truth.json", "labels.csv"))
-    lots.save(out, lots.lot(parts, wires, seed, defective, design))
+    lots.save(out, lots.lot(parts, wires, seed, defective, design, [*(FAULTS if every_fault else WIRE_FAULTS)]))
     say(f"Wrote {out / 'images'}, with truth.json and labels.csv beside it.")

@@ -6,7 +6,10 @@ from cyclopts import App, Parameter
 from flawline.casting.recipe import CastingRecipe
 from flawline.cli.terminal import say, working
 from flawline.connector.recipe import ConnectorRecipe
+from flawline.core.errors import InputError
 from flawline.core.wording import counted
+
+Paths = Annotated[list[Path] | None, Parameter(consume_multiple=True, negative=())]
 
 teach = App(help="Learn a part type from good parts.")
 
@@ -50,34 +53,68 @@ def teach_casting(
         say(f"  {size:>8}  {found} of {tried}")
 
 
+def _decided(labels: Path, results: Path) -> tuple[list[Path], list[Path]]:
+    """The pictures of the parts that are labelled good, and bad."""
+    from flawline.cli.results import labelled_parts
+
+    pictures: dict[bool | None, list[Path]] = {False: [], True: [], None: []}
+    for part in labelled_parts(results, labels)[0]:
+        if part.record.inspection != "connector":
+            raise InputError(f"{results} holds parts of the {part.record.inspection} inspection, and not connectors.")
+        kept = results / part.record.source  # a station keeps its inputs in its own folder
+        pictures[part.is_bad].append(kept if kept.is_file() else Path(part.record.location or part.record.source))
+    return pictures[False], pictures[True]
+
+
 @teach.command(name="connector")
 def teach_connector(
     *,
-    good: Annotated[list[Path], Parameter(consume_multiple=True)],
+    good: Paths = None,
+    bad: Paths = None,
+    labels: Path | None = None,
+    results: Path | None = None,
     out: Path = Path("recipe.toml"),
     recipe: Path | None = None,
+    ring_mm: float | None = None,
     jobs: int | None = None,
 ) -> None:
     """Learn a type of socket from pictures of good parts, and write its recipe.
 
     Args:
         good: The pictures, or folders of them.
-        out: The recipe to write.
+        bad: Pictures of bad parts of that type. The limits are placed between the good and the bad.
+        labels: The decisions that a station exported, or any table of part and verdict. They add to good and bad.
+        results: The station's data folder, or the run's output folder, that the labels are of.
+        out: The recipe to write. What was learnt goes beside it, as .npz.
         recipe: A recipe whose other settings are kept.
+        ring_mm: The mean of the ring's inner and outer diameters.
         jobs: Cores to use; by default all.
     """
+    from flawline.connector.comparison.taught import save_taught
     from flawline.connector.teach.part_type import teach as learn
+    from flawline.connector.teach.summary import summarise
     from flawline.outputs.folder import check_new_file
+    from flawline.sources.parts import each_image
 
+    if bool(labels) != bool(results):
+        raise InputError("--labels and --results go together: the decisions, and the folder that holds their parts.")
+    if not good and not labels:
+        raise InputError("Give pictures of good parts with --good, or a station's decisions with --labels.")
+    base, learnt = ConnectorRecipe.load(recipe, ring_mm=ring_mm), out.with_suffix(".npz")
     check_new_file(out)
+    check_new_file(learnt)
+    good, bad = ([part.source for part in each_image(each or [])] for each in (good, bad))
+    if labels and results:
+        good, bad = (given + decided for given, decided in zip((good, bad), _decided(labels, results), strict=True))
     with working(jobs) as threads:
-        taught = learn(good, ConnectorRecipe.load(recipe), threads)
-    out.write_text(taught.recipe.to_toml(), encoding="utf-8")
+        taught = learn(good, bad, base, threads)
+        save_taught(learnt, taught.part)
+        whole = taught.recipe.model_copy(update={"taught": learnt})
+        out.write_text(whole.to_toml(out.parent), encoding="utf-8")
+        sentences = list(summarise(taught, whole, bad, threads))
     for source, cause in taught.left_out.items():
         say(f"Left out {source}: {cause}")
-    say(f"Wrote {out}: {counted(taught.recipe.wires, 'wire')}, from {counted(taught.examples, 'picture')}.")
-    failed = taught.failed_in_turn
-    names = f": {', '.join(failed)}" if failed else ""
-    say(f"Left out in turn, {len(failed)} of {taught.examples} would not be accepted{names}.")
-    if taught.left_out:
-        say(f"Parts like the {len(taught.left_out)} named above will not be accepted. If good, are they another type?")
+    wires, examples = counted(whole.wires, "wire"), counted(len(taught.peaks), "picture")
+    say(f"Wrote {out} and {learnt}: {wires}, from {examples}. Keep the two together.")
+    for sentence in sentences:
+        say(sentence)

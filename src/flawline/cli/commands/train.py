@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -55,16 +56,17 @@ def train_block(
 
 @train.command(name="net")
 def train_net(
-    inspection: Literal["casting", "connector"],
+    inspection: Literal["casting", "connector", "connector-finder"],
     /,
     *,
     out: Path,
     steps: Annotated[int | None, Parameter(validator=Number(gte=1))] = None,
     seed: Count = 0,
 ) -> None:
-    """Train an inspection's net from scratch, on simulated pictures. The defaults made the one that ships.
+    """Train an inspection's net from scratch, on simulated pictures.
 
     Args:
+        inspection: Whose net. The connector has two: one marks the wires, and its finder finds the sockets.
         out: ONNX file to write.
         steps: Batches of 16 scenes.
         seed: Picks the scenes and the first weights.
@@ -73,14 +75,19 @@ def train_net(
 
     try:
         from flawline.casting.teach import candidate_net
-        from flawline.connector.teach import wire_net
+        from flawline.connector.teach import finder_net, scenes, wire_net
     except ModuleNotFoundError as error:
         raise needs_extra("Training a net", "train") from error
 
     check_new_file(out)
-    net = candidate_net if inspection == "casting" else wire_net
-    with working(1) as threads:
-        net.train(out, steps or net.STEPS, seed, threads)
+    with working(None) as threads:
+        if inspection == "casting":
+            candidate_net.train(out, steps or candidate_net.STEPS, seed, threads)
+        else:
+            net = wire_net if inspection == "connector" else finder_net
+            count = min(scenes.SCENES, 16 * (steps or net.STEPS))
+            drawn = threads.map("Rendering sockets", partial(scenes.draw_scene, seed), range(count))
+            net.train(drawn, out, steps or net.STEPS, seed, threads)
     say(f"Wrote {out}.")
 
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.connector.locating.ring import Circle
+from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.pose import Pose
 from flawline.connector.record import Alignment
 
-MOUTH = 0.9  # the ring's inner edge, in radii of its mid-line
 SIDE, RING_PX = 128, 56.0
 TRIAL_BLUR_PX = 1.5
 
@@ -37,18 +37,13 @@ def picture_quality(crop: Array, white: float) -> Alignment:
     return Alignment(blur=round(blur_px / RING_PX, 4), glare=round(float(np.mean(bore >= 0.97 * white)), 3))
 
 
-def lens_offset(floor: Circle) -> complex:
-    """Circles down the bore shrink towards the point straight ahead of the lens."""
-    return floor.centre / (1 - min(floor.radius / MOUTH, 0.8))
-
-
 def bearing_deg(direction: complex) -> float:
     """Clockwise from the right."""
     return round(math.degrees(cmath.phase(direction)), 1) % 360
 
 
-def alignment(quality: Alignment, ring: Circle, floor: Circle, shape: tuple[int, ...], field_deg: float) -> Alignment:
-    offset = lens_offset(floor)
+def alignment(quality: Alignment, pose: Pose, shape: tuple[int, ...], field_deg: float) -> Alignment:
+    ring, offset = pose.ring, pose.lens
     ahead = ring.centre + ring.radius * offset - complex(shape[1] - 1, shape[0] - 1) / 2
     focal_px = min(shape[:2]) / 2 / math.tan(math.radians(field_deg) / 2)
     placed = {

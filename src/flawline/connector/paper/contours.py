@@ -1,17 +1,20 @@
 """The paper's tracing stage (Fig. 10): endpoints, a region for each, edges, connectivity, grouping."""
 
+import cmath
+
 import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.connector.locating.ring import Circle, look_up, search_rings
+from flawline.connector.locating.circle import Circle, look_up
 from flawline.connector.paper.connectivity import connectivity, path_based, transition_table
 from flawline.connector.paper.grouping import ratio_contour, trapezoids
 from flawline.connector.paper.mpb import mpb
+from flawline.connector.paper.ring import search_rings
 from flawline.connector.paper.segments import straight_segments
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.tracing.curves import even_steps
-from flawline.connector.tracing.trace import Trace, Traced
+from flawline.connector.tracing.trace import Bore, Trace, Traced
 
 SIDE, RING_PX = 356, 160.0  # the paper's thresholds are in px, so it works at one size
 MIDDLE = (SIDE - 1) / 2 * (1 + 1j)
@@ -94,6 +97,6 @@ def trace_by_grouping(image: Array, ring: Circle, recipe: ConnectorRecipe) -> Tr
             contour = np.append(ribbon.left, ribbon.right[::-1])
             short = np.abs(skeleton[-1] - np.array([endpoint, skeleton[0]])).max() < RING_PX / 2
             in_radii = (skeleton - MIDDLE) / RING_PX, halves / RING_PX, (contour - MIDDLE) / RING_PX
-            wires.append(Trace(*in_radii, "broken" if short else "intact"))
+            wires.append(Trace(*in_radii, "broken" if short else "intact", cmath.phase(ray), complex(in_radii[0][-1])))
     floor = Circle((floor.centre - MIDDLE) / RING_PX, floor.radius / RING_PX)
-    return Traced(wires, floor, stages={"mPb edges": 2 * edges, "edges in a contour": enhanced})
+    return Traced(Bore(ring, floor), wires, stages={"mPb edges": 2 * edges, "edges in a contour": enhanced})

@@ -2,10 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from flawline.arrays import Array
-from flawline.connector.locating.ring import Circle
+from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.pose import Pose
 from flawline.connector.record import State
+
+
+@dataclass(frozen=True)
+class Bore:
+    ring: Circle
+    """In px. The rest is in its radii."""
+    floor: Circle
+    mouth: float = 0.9
+    """The ring's inner edge."""
+    out_of_round: float | None = None
+    """The ring's greatest radius less its least."""
+
+    @property
+    def depth_ratio(self) -> float:
+        """The floor's distance from the lens, over the ring's."""
+        return max(self.mouth / self.floor.radius, 1.25)
+
+    @property
+    def lens(self) -> complex:
+        return self.floor.centre / (1 - 1 / self.depth_ratio)
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.ring, self.lens)
 
 
 @dataclass(frozen=True)
@@ -15,29 +41,35 @@ class Trace:
     half_widths: Array
     contour: Array
     state: State
+    seat: float
+    """The angle at which it crosses the ring."""
+    followed_to: complex
+    """How far it is plainly there."""
+    foot: complex | None = None
+    """Where it ends on the floor, if that shows."""
     unsupported: float = 0.0
     """The longest stretch without evidence, in ring radii."""
     support: float | None = None
     """The least evidence anywhere along it, 0..1."""
     weakest_at: complex | None = None
     """Where that is."""
-    judged_share: float = 1.0
-    """Of its length. A stretch that is faint, or fades into the floor, proves nothing."""
+    oddness: float = 0.0
+    """The evidence that it is unlike the other wires, 0..1."""
+
+
+class Suspect(NamedTuple):
+    """Something that is no sound part of a socket."""
+
+    code: str
+    evidence: float
+    points: Array
 
 
 @dataclass(frozen=True)
 class Traced:
+    bore: Bore
     wires: list[Trace]
-    floor: Circle | None
+    """In order of angle."""
+    suspects: Sequence[Suspect] = ()
     stages: dict[str, Array] = field(default_factory=dict)
     """A grey picture of each stage's result, 0..1, on a crop round the ring."""
-    unsure_starts: Sequence[complex] = ()
-    """Marks on the ring that may or may not be wires."""
-    stray: Sequence[complex] = ()
-    """Wire in the bore that belongs to no traced one."""
-    maybe_displaced: Sequence[complex] = ()
-    """What looks like a displaced wire, where none was traced."""
-
-    @property
-    def leaves_doubt(self) -> bool:
-        return self.floor is None or bool(self.unsure_starts or self.stray or self.maybe_displaced)

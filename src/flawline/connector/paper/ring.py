@@ -1,12 +1,12 @@
-"""The outer ring: a bright circle, darker on both sides. Points are complex numbers, x + jy."""
+"""The paper's outer ring: one bright circle, darker on both sides."""
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from flawline.arrays import Array
+from flawline.connector.locating.circle import Circle, fit_circle, look_up
 from flawline.vision.kernels import kernel
 
 SEARCH_PX, FIT_PX = 56, 224  # the picture's shorter side, for the search and for the fit
@@ -15,33 +15,6 @@ BESIDE = 0.2  # radii from the ring's mid-line to where it has faded
 RAYS = 120
 MIN_CONTRAST = 0.07  # as a log ratio
 MIN_SUPPORT = 0.3  # of the rays; wires and their grooves hide the rest
-
-
-@dataclass(frozen=True)
-class Circle:
-    centre: complex
-    radius: float
-
-    def crop(self, image: Array, side: int, radius_px: float) -> Array:
-        """A square picture with the circle in its middle, at a given radius."""
-        scale = self.radius / radius_px
-        shrink = 1
-        while scale >= 2 * shrink and min(image.shape[:2]) >= 4:  # halve first, or fine detail would alias
-            image, shrink = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR), 2 * shrink
-        corner = (self.from_crop(np.zeros(1), side, radius_px)[0] + (0.5 + 0.5j)) / shrink - (0.5 + 0.5j)
-        place = np.array([[scale / shrink, 0, corner.real], [0, scale / shrink, corner.imag]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(image, place, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-
-    def from_crop(self, points: Array, side: int, radius_px: float) -> Array:
-        return np.asarray(self.centre + self.radius * (points - (side - 1) / 2 * (1 + 1j)) / radius_px)
-
-
-def look_up(image: Array, points: Array) -> Array:
-    """An image's values at a 1-D or 2-D array of points, interpolated."""
-    x, y = (np.atleast_2d(each).astype(np.float32) for each in (points.real, points.imag))
-    values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return values.reshape(*points.shape, *image.shape[2:])
 
 
 @kernel
@@ -66,13 +39,6 @@ def search_rings(image: Array, radii: Array, beside: float, most: float) -> tupl
         if score[top // width, top % width] > best:
             best, best_x, best_y, best_radius = score[top // width, top % width], top % width, top // width, radius
     return best_x, best_y, best_radius
-
-
-def fit_circle(points: Array, weight: Array) -> Circle:
-    """Least squares on |p|² = 2 p·c + k."""
-    rows = np.column_stack([2 * points.real, 2 * points.imag, np.ones(len(points))])
-    x, y, k = np.linalg.solve((rows.T * weight) @ rows + 1e-9 * np.eye(3), (rows.T * weight) @ np.abs(points) ** 2)
-    return Circle(complex(x, y), math.sqrt(max(k + x * x + y * y, 1e-9)))
 
 
 def _refine(image: Array, circle: Circle, reach: float) -> tuple[Circle, float]:

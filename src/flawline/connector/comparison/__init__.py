@@ -1,0 +1,1 @@
+"""A socket is compared with the good parts that were taught."""

@@ -1,0 +1,67 @@
+"""A socket repeats round its axis, so each wire is held against the others in the same picture."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from flawline.arrays import Array
+from flawline.connector.judging.chords import Chord
+from flawline.connector.judging.places import Places
+from flawline.connector.locating.circle import look_up
+from flawline.connector.locating.pose import CROP_MIDDLE, CROP_RING_PX
+from flawline.connector.tracing.trace import Trace, Traced
+from flawline.core.finding import Finding, Outcome
+
+MIN_PEERS = 3
+# Each is past what sound simulated wires reach.
+MOST_ASIDE = 0.09  # radii
+MOST_WIDTH = 0.25  # a log ratio
+MOST_HUE = 0.18  # a log ratio of two colours
+MOST_ODDNESS = 0.6
+
+
+def _hue(trace: Trace, chord: Chord, crop: Array) -> Array:
+    """Red and blue over green, at each station."""
+    light = look_up(crop, CROP_MIDDLE + CROP_RING_PX * trace.skeleton).astype(np.float32)
+    red, green, blue = (
+        chord.profile(trace, each) for each in np.log(np.maximum(light, 0) + 0.3 * light.mean() + 1e-12).T
+    )
+    return np.asarray(red - green + 1j * (blue - green))
+
+
+def _from_the_rest(values: Array) -> Array:
+    if np.iscomplexobj(values):
+        return np.asarray(_from_the_rest(values.real) + 1j * _from_the_rest(values.imag))
+    return np.asarray(values - np.median(values, axis=0))
+
+
+def differences(traces: list[Trace], chords: list[Chord], crop: Array) -> list[tuple[str, Array, float, str]]:
+    """For each trait: what is said of a wire that differs in it, by how much each does, the limit and its unit."""
+    wires = list(zip(traces, chords, strict=True))
+    aside = _from_the_rest(np.array([chord.profile(trace, chord.along(trace.skeleton).imag) for trace, chord in wires]))
+    width = _from_the_rest(np.log([chord.radius(trace) for trace, chord in wires]))
+    hue = _from_the_rest(np.array([_hue(trace, chord, crop) for trace, chord in wires]))
+    return [
+        (
+            "takes another course than the others: is it kinked or slack?",
+            np.abs(aside).max(axis=1),
+            MOST_ASIDE,
+            "radii",
+        ),
+        ("is thinner or thicker than the others.", np.abs(width), MOST_WIDTH, "log ratio"),
+        ("has another colour than the others: is it corroded?", np.abs(hue.mean(axis=1)), MOST_HUE, "log ratio"),
+        ("looks unlike the others.", np.array([trace.oddness for trace in traces]), MOST_ODDNESS, "evidence"),
+    ]
+
+
+def judge_peers(traced: Traced, chords: list[Chord], crop: Array, places: Places) -> Iterator[Finding]:
+    whole = [index for index, trace in enumerate(traced.wires) if trace.state == "intact"]
+    if len(whole) < MIN_PEERS:
+        return
+    traits = differences([traced.wires[each] for each in whole], [chords[each] for each in whole], crop)
+    for row, index in enumerate(whole):
+        text, values, limit, unit = max(traits, key=lambda trait: trait[1][row] / trait[2])
+        if values[row] > limit:
+            place, message = places.around(traced.wires[index].contour), f"Wire {index + 1} {text}"
+            odd = Finding(code="wire_odd", outcome=Outcome.REVIEW, message=message, place=place, ids=[index + 1])
+            yield odd.measured(round(values[row], 3), limit, unit)
