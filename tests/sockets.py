@@ -1,18 +1,30 @@
 """Simulated sockets that several tests share, each rendered once."""
 
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from flawline.connector.simulate.lots import sample
 
+PAINTED = Path(__file__).parent / "connector" / "painted"
 PLAIN, TRACED, DARK = 3, 9, 22  # designs: evenly lit; with light that bounces; with wires darker than the wall
+SEED = 2
 
 
 @cache
-def socket(fault=None, wires=5, design=PLAIN, seed=3, break_depth=None):
+def socket(fault=None, wires=5, design=PLAIN, seed=SEED, break_depth=None):
     return sample(seed, wires, [fault] if fault else [], design, break_depth=break_depth)
+
+
+def painted(name):
+    """Sockets that were painted and not traced, so that no net has seen their like.
+
+    Two are hard, with the ring in the middle: `stain` has a black one by the floor, and `deep_stub` all but reaches it.
+    """
+    image = cv2.imread(PAINTED / f"{name}.jpg", cv2.IMREAD_COLOR_RGB)
+    return image, {"ring": {"x_px": len(image) / 2, "y_px": len(image) / 2, "radius_px": len(image) / 3.2}}
 
 
 def moved(image, truth, flip=False, degrees=0, zoom=1):
@@ -22,6 +34,11 @@ def moved(image, truth, flip=False, degrees=0, zoom=1):
     move[:, 2] += side / 2 - np.array(centre)
     turned = cv2.warpAffine(image, move, (side, side), borderMode=cv2.BORDER_REPLICATE)
     return turned[::-1] if flip else turned
+
+
+def tile(fault=None, degrees=0):
+    """Of one size, to be laid beside others."""
+    return cv2.resize(moved(*socket(fault), degrees=degrees), (352, 352))
 
 
 def holds(place, point):

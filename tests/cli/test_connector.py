@@ -4,7 +4,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from sockets import DARK, PLAIN, holds, moved, socket
+from sockets import DARK, PLAIN, holds, moved, socket, tile
 
 from flawline.connector import ConnectorRecipe, inspect
 from flawline.connector.simulate import lots
@@ -41,7 +41,7 @@ def test_a_gallery_of_ten_thousand_shows_a_page_at_a_time(tmp_path, page):
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
     folder = tmp_path_factory.mktemp("good")
-    lots.save(folder, [socket(None, 6, DARK, seed) for seed in range(10, 19)])
+    lots.save(folder, [socket(None, 6, DARK, seed) for seed in range(11, 20)])
     return folder
 
 
@@ -116,7 +116,7 @@ def test_bad_parts_and_decisions_place_the_limits(run, good):
 
 
 def test_several_sockets_each_have_their_table(run, page):
-    cv2.imwrite("pair.png", np.hstack([moved(*socket()), moved(*socket("lacking"))])[..., ::-1])
+    cv2.imwrite("pair.png", np.hstack([tile(), tile("lacking")])[..., ::-1])
     assert run("connector", "pair.png", "--ring-mm", "1.1", "--out", "out").status == 1
     page.goto(Path("out/report.html").resolve().as_uri())
     assert page.locator("h2:has-text('Socket')").all_inner_texts() == ["Socket 1: accept", "Socket 2: reject"]

@@ -1,26 +1,19 @@
 """The whole inspection from Python, on simulated sockets."""
 
 from itertools import product
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sockets import DARK, PLAIN, TRACED, holds, moved, socket
+from sockets import DARK, PLAIN, TRACED, holds, moved, painted, socket, tile
 
 import flawline
 from flawline.connector import inspect
 from flawline.connector.simulate.lots import sample
 from flawline.connector.simulate.socket import DEBRIS, FAULTS, ODD_WIRES, RING_FAULTS, WIRE_FAULTS
 from flawline.connector.teach.scenes import LEFT_OUT
-
-
-def painted(name):
-    """Hard parts that were painted, not traced: a wire has a black stain by the floor, or all but reaches it."""
-    image = cv2.imread(Path(__file__).with_name(f"painted_{name}.jpg"), cv2.IMREAD_COLOR_RGB)
-    return image, {"ring": {"x_px": len(image) / 2, "y_px": len(image) / 2, "radius_px": len(image) / 3.2}}
 
 
 def test_sound_parts_of_metals_that_the_nets_never_saw_are_mostly_accepted():
@@ -40,7 +33,7 @@ def test_each_fault_of_a_wire_is_named(fault, design):
 
 @pytest.mark.parametrize("fault", [*DEBRIS, *RING_FAULTS, *ODD_WIRES, "touching", "uneven"])
 def test_what_does_not_belong_is_found_untaught(fault):
-    record = inspect(socket(fault, design=TRACED, seed=4)[0])
+    record = inspect(socket(fault, seed=4)[0])
     assert record.verdict != "accept"
     assert FAULTS[fault] in [each.code for each in record.findings]
     assert all(each.place for each in record.findings)
@@ -124,13 +117,15 @@ def test_a_flipped_turned_rescaled_or_grey_picture_gives_the_same_verdict(fault,
 
 @given(MOVES)
 def test_a_borderline_part_may_move_to_review_but_not_across_it(move):
-    assert inspect(moved(*painted("stub"), *move)).verdict != "accept"
+    assert inspect(moved(*painted("deep_stub"), *move)).verdict != "accept"
     assert inspect(moved(*painted("stain"), *move)).verdict != "reject"
 
 
 @pytest.mark.parametrize("flip", [False, True])
 def test_a_stub_beside_the_floor_is_accepted_at_no_turn(flip):
-    assert "accept" not in {inspect(moved(*painted("stub"), flip, turn + 0.25)).verdict for turn in range(0, 360, 8)}
+    assert "accept" not in {
+        inspect(moved(*painted("deep_stub"), flip, turn + 0.25)).verdict for turn in range(0, 360, 8)
+    }
 
 
 @pytest.mark.parametrize(
@@ -146,7 +141,7 @@ def test_a_stub_beside_the_floor_is_accepted_at_no_turn(flip):
 def test_how_a_picture_is_stored_does_not_matter(change):
     plain = [inspect(change(socket(fault)[0])).verdict for fault in (None, "stub")]
     assert plain == ["accept", "reject"]
-    assert inspect(change(painted("stub")[0])).verdict == "reject"
+    assert inspect(change(painted("deep_stub")[0])).verdict == "reject"
     assert inspect(change(painted("stain")[0])).verdict != "reject"  # its stain may be taken for a gap, and need a look
 
 
@@ -183,9 +178,7 @@ def test_bad_input_raises(tmp_path):
 
 
 def test_every_socket_in_a_picture_is_judged_and_the_worst_leads():
-    tiles = [
-        moved(*socket(fault), degrees=70 * n) for n, fault in enumerate([None, None, None, "lacking", None, "gap"])
-    ]
+    tiles = [tile(fault, 70 * n) for n, fault in enumerate([None, None, None, "lacking", None, "gap"])]
     record = inspect(np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])]))
     assert [each.verdict for each in record.sockets] == ["accept"] * 3 + ["reject", "accept", "reject"]
     assert (record.verdict, record.defects, record.ring) == ("reject", ["wire_lacking"], record.sockets[3].ring)
@@ -197,21 +190,21 @@ def test_every_socket_in_a_picture_is_judged_and_the_worst_leads():
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda tile: cv2.GaussianBlur(tile, (0, 0), len(tile) / 70),
-        lambda tile: tile[:, : int(0.65 * len(tile))],
-        lambda tile: cv2.circle(tile.copy(), (len(tile) // 2,) * 2, int(0.27 * len(tile)), (30, 30, 30), -1),
+        lambda one: cv2.GaussianBlur(one, (0, 0), len(one) / 70),
+        lambda one: one[:, : int(0.65 * len(one))],
+        lambda one: cv2.circle(one.copy(), (len(one) // 2,) * 2, int(0.27 * len(one)), (30, 30, 30), -1),
     ],
     ids=["blurred", "cut off", "empty"],
 )
 def test_a_second_socket_that_cannot_be_judged_keeps_the_part_from_accept(spoil):
-    tile = moved(*socket())
-    assert [each.verdict for each in inspect(np.hstack([tile, spoil(tile)])).sockets] == ["accept", "review"]
+    one = tile()
+    assert [each.verdict for each in inspect(np.hstack([one, spoil(one)])).sockets] == ["accept", "review"]
 
 
 def test_a_round_housing_is_no_socket():
-    tile = moved(*socket())
-    side = len(tile)
-    picture = cv2.copyMakeBorder(np.hstack([tile, tile]), side, side, side // 2, side // 2, cv2.BORDER_REPLICATE)
+    one = tile()
+    side = len(one)
+    picture = cv2.copyMakeBorder(np.hstack([one, one]), side, side, side // 2, side // 2, cv2.BORDER_REPLICATE)
     cv2.circle(picture, (3 * side // 2,) * 2, int(1.2 * side), (220, 220, 220), side // 5)
     assert [each.verdict for each in inspect(picture).sockets] == ["accept", "accept"]
 

@@ -1,14 +1,16 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sockets import PAINTED, painted
 
 from flawline.connector import inspect
 from flawline.connector.paper.connectivity import connectivity, path_based, transition_table
 from flawline.connector.paper.grouping import ratio_contour, trapezoids
 from flawline.connector.paper.mpb import mpb, oriented_strengths
 from flawline.connector.paper.segments import straight_segments
-from flawline.connector.simulate.lots import sample
 from flawline.connector.tracing.curves import curvature, smooth
 
 
@@ -59,13 +61,12 @@ def test_smoothing_recovers_the_curvature_of_an_arc_in_whole_pixels(radius):
 
 @pytest.mark.parametrize("without_brownian", [False, True])
 def test_the_papers_method_traces_and_judges_a_clear_socket(without_brownian):
-    def judged(*faults):
-        image, truth = sample(28, 5, list(faults), design=28)
-        return inspect(image, method="paper", without_brownian=without_brownian), truth
+    def judged(name):
+        return inspect(painted(name)[0], method="paper", without_brownian=without_brownian)
 
-    record, truth = judged()
+    record, truth = judged("sound"), json.loads((PAINTED / "sound.json").read_text())
     assert (record.verdict, [wire.state for wire in record.wires]) == ("accept", ["intact"] * 5)
-    lines = [np.array(wire["pieces"][0]["skeleton_px"]) @ [1, 1j] for wire in truth["wires"]]
+    lines = [np.array(line) @ [1, 1j] for line in truth["skeletons_px"]]
     apart = np.array(
         [
             [np.abs((np.array(wire.skeleton_px) @ [1, 1j])[:, None] - line).min(axis=1).mean() for line in lines]
@@ -73,7 +74,7 @@ def test_the_papers_method_traces_and_judges_a_clear_socket(without_brownian):
         ]
     )
     assert sorted(apart.argmin(axis=1)) == list(range(5))
-    assert apart.min(axis=1).max() < 0.05 * truth["ring"]["radius_px"]
-    assert judged("stub")[0].defects == ["wire_broken"]
-    lacking, _ = judged("lacking")
+    assert apart.min(axis=1).max() < 0.05 * truth["radius_px"]
+    assert judged("stub").defects == ["wire_broken"]
+    lacking = judged("lacking")
     assert (len(lacking.wires), lacking.defects[0]) == (4, "wire_lacking")

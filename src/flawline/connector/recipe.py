@@ -47,12 +47,12 @@ class ConnectorRecipe(Recipe):
         None, examples=["recipe.npz"], description="Good parts of this type, from `flawline teach connector`."
     )
     review_deviation: float = Field(
-        2.0,
+        1.8,
         gt=0,
         description="What differs more from the taught parts, in their spread, gives review. `flawline teach` sets it.",
     )
     reject_deviation: float = Field(
-        4.0, gt=0, description="What differs by more is rejected. `flawline teach` sets it."
+        3.6, gt=0, description="What differs by more is rejected. `flawline teach` sets it."
     )
     broken_support: float = Field(
         0.2, gt=0, lt=1, description="A wire is broken where its evidence, from 0 to 1, falls below this."
@@ -60,7 +60,7 @@ class ConnectorRecipe(Recipe):
     review_support: float = Field(
         0.65, gt=0, lt=1, description="Evidence below this needs a look. Raising it gives more reviews."
     )
-    most_blur: float = Field(0.025, gt=0, description="Blur of the edges, in ring radii, past which it gives review.")
+    most_blur: float = Field(0.032, gt=0, description="Blur of the edges, in ring radii, past which it gives review.")
     most_glare: float = Field(0.15, gt=0, le=1, description="Share of the bore that may be burnt out.")
     field_of_view_deg: float = Field(
         65, gt=1, lt=170, description="The endoscope's, across the picture's shorter side. It only scales the tilt."

@@ -48,6 +48,6 @@ def spreads_of(left_out: Array) -> Array:
     return np.maximum([cv2.blur(each, (3, 3)) for each in left_out], least, dtype=np.float32)
 
 
-def limit_of(peaks: Array) -> float:
+def limit_of(peaks: Array, least: float = MIN_LIMIT) -> float:
     """From how far each sound picture deviates at the most, when it is left out. A stray picture does not set it."""
-    return max(MARGIN * float(np.quantile(peaks, USUAL_SHARE)), MIN_LIMIT)
+    return max(MARGIN * float(np.quantile(peaks, USUAL_SHARE)), least)

@@ -1,6 +1,6 @@
 """A socket unwrapped round its axis, so that every sector of every part looks alike.
 
-Rows go round the ring, and columns run from the floor's middle to beyond the ring.
+Rows go round the ring, and columns run from the floor to beyond the ring.
 """
 
 import math
@@ -15,7 +15,7 @@ from flawline.connector.locating.pose import CROP_MIDDLE, CROP_RING_PX, MIDDLE, 
 from flawline.vision.comparison import CELL_PX, describe
 
 CELLS_ROUND, COLUMNS = 40, 64
-INNERMOST, OUTERMOST = 0.05, 1.16  # of the ring's radius in the straightened view
+INNERMOST, OUTERMOST = 0.18, 1.15  # of the ring's radius in the view. Nearer the axis, a slight shift changes all
 WRAP_PX = 2 * CELL_PX  # so that the net sees no seam
 HUE_SCALE = 40.0  # makes a just visible tint as far from none as the net's features of two like parts are
 MIN_HUE = 0.01  # spread of a picture's hue, below which it is grey

@@ -16,6 +16,7 @@ MIN_PEERS = 3
 # Each is past what sound simulated wires reach.
 MOST_ASIDE = 0.09  # radii
 MOST_WIDTH = 0.25  # a log ratio
+MOST_NEARER = 0.4  # a log ratio of the widths near the floor
 MOST_HUE = 0.18  # a log ratio of two colours
 MOST_ODDNESS = 0.6
 
@@ -40,6 +41,8 @@ def differences(traces: list[Trace], chords: list[Chord], crop: Array) -> list[t
     wires = list(zip(traces, chords, strict=True))
     aside = _from_the_rest(np.array([chord.profile(trace, chord.along(trace.skeleton).imag) for trace, chord in wires]))
     width = _from_the_rest(np.log([chord.radius(trace) for trace, chord in wires]))
+    deep = [chord.profile(trace, trace.half_widths / chord.nearness(trace.skeleton))[-3:] for trace, chord in wires]
+    nearer = _from_the_rest(np.log(np.mean(deep, axis=1)))
     hue = _from_the_rest(np.array([_hue(trace, chord, crop) for trace, chord in wires]))
     return [
         (
@@ -51,6 +54,7 @@ def differences(traces: list[Trace], chords: list[Chord], crop: Array) -> list[t
         ("is thinner or thicker than the others.", np.abs(width), MOST_WIDTH, "log ratio"),
         ("has another colour than the others: is it corroded?", np.abs(hue.mean(axis=1)), MOST_HUE, "log ratio"),
         ("looks unlike the others.", np.array([trace.oddness for trace in traces]), MOST_ODDNESS, "evidence"),
+        ("does not narrow down the bore as the others do: is it slack or bent?", nearer, MOST_NEARER, "log taper"),
     ]
 
 

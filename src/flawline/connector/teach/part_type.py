@@ -28,6 +28,8 @@ MAX_KEPT = 24  # examples that a part is compared with. Each costs time, and mor
 LENIENT = {"most_blur": 0.045, "most_glare": 0.5}  # what a look may have, and still be taught
 PICTURE_MARGIN = 1.25  # over the worst good picture's blur or glare
 STRAY = 1.8  # of the usual deviation: an example that is no part of this type
+MIN_LIMIT = 1.8  # on renderings, new good parts reach about 1.5 and the subtlest faults begin at 2
+LEAST_BAND = 1.2  # of the limit for review: a good part that is a little odd needs a look, and no more
 GROSS = 2.0  # of the limit for review: a deviation that rejects, where no bad part says otherwise
 
 
@@ -124,13 +126,13 @@ def place_limits(good: Array, bad: Sequence[float]) -> tuple[float, float]:
 
     A gross bad part says nothing of subtle ones, so bad parts can only lower the limit for review.
     """
-    review, usual, highest = limit_of(good), float(np.median(good)), float(good.max())
+    review, usual, highest = limit_of(good, MIN_LIMIT), float(np.median(good)), float(good.max())
     lowest = min((each for each in bad if each > usual), default=None)  # a limit under half the good parts is none
     if lowest is None:
         return round(review, 2), round(GROSS * review, 2)
     review = min(review, math.sqrt(lowest * float(good[good < lowest].max())))
     clear = min((each for each in bad if each > max(highest, review)), default=GROSS**2 * review)
-    return round(review, 2), round(max(math.sqrt(clear * max(highest, review)), review), 2)
+    return round(review, 2), round(max(math.sqrt(clear * max(highest, review)), LEAST_BAND * review), 2)
 
 
 def teach(good: Sequence[Path], bad: Sequence[Path], base: ConnectorRecipe, threads: Threads) -> Taught:

@@ -56,8 +56,8 @@ def photographed(rng: Generator, scene: Scene) -> tuple[Array, float]:
         rgb = _retouched(rng, scene.light, rgb)
     if rng.random() < (0.8 if scene.is_flat else 0.15):  # a wire darkens towards its edges
         wire = scene.light.parts[..., 0] / np.float32(255)
-        inner = cv2.GaussianBlur(wire, (0, 0), rng.uniform(1, 3))
-        rgb = cv2.multiply(rgb, cv2.merge([1 - wire * np.minimum(rng.uniform(0.6, 2.2) * (1 - inner), 0.75)] * 3))
+        inner = cv2.GaussianBlur(wire, (0, 0), rng.uniform(1, 4))
+        rgb = cv2.multiply(rgb, cv2.merge([1 - wire * np.minimum(rng.uniform(0.7, 2.0) * (1 - inner), 0.8)] * 3))
     side = round(len(rgb) * (rng.uniform(0.6, 0.9) if rng.random() < 0.15 else 1))
     radius_px = scene.light.radius_px * side / len(rgb)
     picture = camera.develop(rng, cv2.resize(rgb, (side, side)), camera.white(rgb), radius_px)

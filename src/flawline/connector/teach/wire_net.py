@@ -22,13 +22,14 @@ from flawline.connector.tracing.channels import CHANNELS, Shapes, Signs, net_inp
 from flawline.core.context import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
-STEPS = 30_000
+STEPS = 32_000
 SHAPE_WEIGHTS = (2.5, 1.0, 1.5, 1.0, 0.5)
 SIGN_WEIGHTS = {"floor": 1.0, "foot": 2.0, "broken": 2.5, "odd": 1.0, "foreign": 2.5, "damaged": 1.5}
 WEIGHTS = torch.tensor(
     [each / 4 for each in SHAPE_WEIGHTS for _ in range(4)] + [SIGN_WEIGHTS[name] for name in Signs._fields]
 )
 MOST_COPIES, CLEAR_CONTRAST = 10, 0.075
+FLAT_WEIGHT = 1.5  # hard shadows are the harder to tell from wires
 PEAK_WEIGHT = 0.012
 
 
@@ -117,6 +118,7 @@ class Sockets(Dataset[tuple[Array, ...]]):
         copies = np.clip(
             [MOST_COPIES * scene.light.wire_contrast() / CLEAR_CONTRAST for scene in scenes], 1, MOST_COPIES
         )
+        copies *= [FLAT_WEIGHT if scene.is_flat else 1 for scene in scenes]
         self.scenes = [scene for scene, count in zip(scenes, copies, strict=True) for _ in range(round(count))]
         self.count, self.seed = count, seed
 

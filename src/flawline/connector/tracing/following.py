@@ -23,6 +23,7 @@ STEP_PX = 1.5
 START = 0.96  # of the ring's radius in the view: seats are looked for here, where even a stub shows
 SURE_SEAT, DOUBTFUL_SEAT = 0.5, 0.2
 LONGEST_GAP = 9  # steps
+BODY_SHARE = 0.25  # of a wire's support comes from its body, and the rest from there being no sign of a break
 PLAIN = 0.85  # evidence at which a wire is plainly there. Where a picture shows nothing, the net gives less
 MIN_WIDTH_PX = 2.0  # in the picture. Of a thinner wire the net's marks are guesses
 FOOT_ASIDE, FOOT_AHEAD = 0.04, 0.25  # radii by which a wire's foot may lie off its end
@@ -32,9 +33,11 @@ SEAT_RAYS = np.exp(2j * np.pi * np.arange(360) / 360)
 
 def _seats(axes: Array) -> list[tuple[complex, float]]:
     """The direction from the centre of each peak round the ring, and its height."""
-    level = look_up(axes, MIDDLE + RING_PX * np.outer([START - 0.03, START, START + 0.03], SEAT_RAYS)).mean(axis=0)
+    across = look_up(axes, MIDDLE + RING_PX * np.outer(START + np.array([-0.06, -0.03, 0, 0.03]), SEAT_RAYS))
+    level = across[1:].mean(axis=0)
     highest = np.lib.stride_tricks.sliding_window_view(np.pad(level, 4, "wrap"), 9).argmax(axis=1) == 4
-    return [(complex(SEAT_RAYS[i]), float(level[i])) for i in np.flatnonzero(highest & (level > DOUBTFUL_SEAT))]
+    best = across.max(axis=0)  # in a groove as dark as itself, a wire shows only as it leaves the ring
+    return [(complex(SEAT_RAYS[i]), float(best[i])) for i in np.flatnonzero(highest & (level > DOUBTFUL_SEAT))]
 
 
 def _support(body: Array, line: Array) -> Array:
@@ -125,8 +128,10 @@ def _strongest(frame: Frame, wires: list[Trace], marks: Array) -> list[tuple[flo
     """For each wire, the highest of the marks that lie nearer to it than to any other, and its place."""
     strongest, (cells, heights) = [(0.0, 0j)] * len(wires), peaks_of(marks, LEAST_EVIDENCE)
     places = frame.radii(fine(cells))
-    # A wire that stops short owns the way on from its end.
-    apart = [np.abs(wire.skeleton[:, None] - places).min(axis=0) - min(wire.unsupported, 0.1) for wire in wires]
+    floor = frame.bore.floor.centre  # a wire that stops short owns the way on from its end
+    onwards = [np.linspace(each.skeleton[-1], floor, 12)[: 9 if each.support == 0 else 0] for each in wires]
+    courses = [np.append(wire.skeleton, rest) for wire, rest in zip(wires, onwards, strict=True)]
+    apart = [np.abs(course[:, None] - places).min(axis=0) for course in courses]
     for height, place, nearest in zip(heights.tolist(), places.tolist(), np.argmin(apart, axis=0), strict=True):
         if height > strongest[nearest][0]:
             strongest[nearest] = height, place
@@ -139,8 +144,9 @@ def _weighed(frame: Frame, wires: list[Trace], recipe: ConnectorRecipe) -> list[
         wires, _strongest(frame, wires, signs.broken), _strongest(frame, wires, signs.odd), strict=True
     ):
         if wire.support is not None:
-            wire = replace(wire, oddness=odd, support=1 - broken, weakest_at=place if broken > 0.1 else wire.weakest_at)
-            wire = replace(wire, state="broken") if 1 - broken < recipe.broken_support else wire
+            support = BODY_SHARE * wire.support + (1 - BODY_SHARE) * (1 - broken)
+            wire = replace(wire, oddness=odd, support=support, weakest_at=place if broken > 0.1 else wire.weakest_at)
+            wire = replace(wire, state="broken") if support < recipe.broken_support else wire
         weighed.append(wire)
     return weighed
 
