@@ -106,7 +106,7 @@ class ConnectorRecord(Measured, Record):
         "wire_lacking": Code(is_minimum=True),
         "wire_extra": Code(),
         "wire_broken": Code("{count} wires are broken: wires {ids}.", is_minimum=True),
-        "wire_displaced": Code("{count} wires are bent across the bore: wires {ids}."),
+        "wire_displaced": Code("Wires are bent across the bore in {count} places."),
         "wires_touch": Code(is_minimum=True),
         "foreign_matter": Code("Something that does not belong shows in {count} places."),
         "ring_damaged": Code("The ring looks dented, burred or broken in {count} places."),

@@ -26,7 +26,7 @@ SUSPECTS = {
     "ring_damaged": Rule(
         0.5, "The ring may be dented, burred or broken.", 0.9, "The ring is dented, burred or broken."
     ),
-    "wire_maybe_displaced": Rule(0.5, "A wire may be bent across the bore."),
+    "wire_maybe_displaced": Rule(0.3, "A wire may be bent across the bore.", 0.8, "A wire is bent across the bore."),
     "stray_wire": Rule(0.5, "There is wire in the bore that does not belong to any wire from the ring."),
     "wire_uncertain": Rule(0.0, "Something on the ring may or may not be a wire."),
 }
@@ -37,6 +37,7 @@ def judge_suspects(traced: Traced, places: Places) -> Iterator[Finding]:
         if evidence > (rule := SUSPECTS[code]).review:
             outcome, message = (Outcome.REJECT, rule.defect) if evidence > rule.reject else (Outcome.REVIEW, rule.doubt)
             place = places.around(points) if len(points) > 9 else places.spot(*points)
+            code = code.replace("maybe_", "") if outcome == Outcome.REJECT else code
             found = Finding(code=code, outcome=outcome, message=message, place=place)
             yield found.measured(round(evidence, 2), rule.review, "evidence")
 

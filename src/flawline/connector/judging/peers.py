@@ -13,12 +13,13 @@ from flawline.connector.tracing.trace import Trace, Traced
 from flawline.core.finding import Finding, Outcome
 
 MIN_PEERS = 3
-# Each is past what sound simulated wires reach.
-MOST_ASIDE = 0.09  # radii
-MOST_WIDTH = 0.25  # a log ratio
-MOST_NEARER = 0.4  # a log ratio of the widths near the floor
+# Each is past what sound simulated wires reach, with the lens on the axis.
+MOST_ASIDE = 0.07  # radii
+MOST_WIDTH = 0.2  # a log ratio
+MOST_NEARER = 0.33  # a log ratio of the widths near the floor
 MOST_HUE = 0.18  # a log ratio of two colours
 MOST_ODDNESS = 0.6
+OFF_AXIS = 1.5  # the limits on shape grow by this share for each radius that the lens is off it
 
 
 def _hue(trace: Trace, chord: Chord, crop: Array) -> Array:
@@ -36,9 +37,11 @@ def _from_the_rest(values: Array) -> Array:
     return np.asarray(values - np.median(values, axis=0))
 
 
-def differences(traces: list[Trace], chords: list[Chord], crop: Array) -> list[tuple[str, Array, float, str]]:
+def differences(
+    traces: list[Trace], chords: list[Chord], crop: Array, lens: complex
+) -> list[tuple[str, Array, float, str]]:
     """For each trait: what is said of a wire that differs in it, by how much each does, the limit and its unit."""
-    wires = list(zip(traces, chords, strict=True))
+    wires, leeway = list(zip(traces, chords, strict=True)), 1 + OFF_AXIS * abs(lens)
     aside = _from_the_rest(np.array([chord.profile(trace, chord.along(trace.skeleton).imag) for trace, chord in wires]))
     width = _from_the_rest(np.log([chord.radius(trace) for trace, chord in wires]))
     deep = [chord.profile(trace, trace.half_widths / chord.nearness(trace.skeleton))[-3:] for trace, chord in wires]
@@ -51,10 +54,15 @@ def differences(traces: list[Trace], chords: list[Chord], crop: Array) -> list[t
             MOST_ASIDE,
             "radii",
         ),
-        ("is thinner or thicker than the others.", np.abs(width), MOST_WIDTH, "log ratio"),
+        ("is thinner or thicker than the others.", np.abs(width), leeway * MOST_WIDTH, "log ratio"),
         ("has another colour than the others: is it corroded?", np.abs(hue.mean(axis=1)), MOST_HUE, "log ratio"),
         ("looks unlike the others.", np.array([trace.oddness for trace in traces]), MOST_ODDNESS, "evidence"),
-        ("does not narrow down the bore as the others do: is it slack or bent?", nearer, MOST_NEARER, "log taper"),
+        (
+            "does not narrow down the bore as the others do: is it slack or bent?",
+            nearer,
+            leeway * MOST_NEARER,
+            "log taper",
+        ),
     ]
 
 
@@ -62,10 +70,12 @@ def judge_peers(traced: Traced, chords: list[Chord], crop: Array, places: Places
     whole = [index for index, trace in enumerate(traced.wires) if trace.state == "intact"]
     if len(whole) < MIN_PEERS:
         return
-    traits = differences([traced.wires[each] for each in whole], [chords[each] for each in whole], crop)
+    traits = differences(
+        [traced.wires[each] for each in whole], [chords[each] for each in whole], crop, traced.bore.lens
+    )
     for row, index in enumerate(whole):
         text, values, limit, unit = max(traits, key=lambda trait: trait[1][row] / trait[2])
         if values[row] > limit:
             place, message = places.around(traced.wires[index].contour), f"Wire {index + 1} {text}"
             odd = Finding(code="wire_odd", outcome=Outcome.REVIEW, message=message, place=place, ids=[index + 1])
-            yield odd.measured(round(values[row], 3), limit, unit)
+            yield odd.measured(round(values[row], 3), round(limit, 3), unit)

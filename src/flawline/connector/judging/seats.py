@@ -15,6 +15,7 @@ from flawline.core.wording import counted
 
 ON_RING = 0.95
 CROWDED = 0.75  # of the widest gap: one that singles out the wire too many
+WIRE_LIKE = 0.35  # radii that a stray piece runs inwards, if it may be a wire whose seat does not show
 MOST_EMPTY = 3  # seats that are looked for beyond the stated count
 UNEVEN_SHARE, UNEVEN_DEG = 0.16, 8.0  # of the pitch, and at least. Sound simulated parts stay under both
 TOUCHING = 1.35  # of the two wires' radii, between their axes
@@ -89,6 +90,7 @@ def _judge_spacing(wires: list[Trace], places: Places, recipe: ConnectorRecipe) 
 
 def judge_seats(traced: Traced, places: Places, recipe: ConnectorRecipe) -> Iterator[Finding]:
     wires, unsure = traced.wires, sum(each.code == "wire_uncertain" for each in traced.suspects)
+    unsure += sum(each.code == "stray_wire" and np.ptp(np.abs(each.points)) > WIRE_LIKE for each in traced.suspects)
     if not len(wires) <= recipe.wires <= len(wires) + unsure:
         yield Finding(
             code="wire_lacking" if len(wires) < recipe.wires else "wire_extra",

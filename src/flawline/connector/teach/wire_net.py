@@ -22,7 +22,7 @@ from flawline.connector.tracing.channels import CHANNELS, Shapes, Signs, net_inp
 from flawline.core.context import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
-STEPS = 32_000
+STEPS = 33_000
 SHAPE_WEIGHTS = (2.5, 1.0, 1.5, 1.0, 0.5)
 SIGN_WEIGHTS = {"floor": 1.0, "foot": 2.0, "broken": 2.5, "odd": 1.0, "foreign": 2.5, "damaged": 1.5}
 WEIGHTS = torch.tensor(
