@@ -44,3 +44,18 @@ def tile(fault=None, degrees=0):
 def holds(place, point):
     corners = np.reshape(place.box_px, (2, 2))
     return bool((corners[0] - 3 < point).all() and (point < corners[1] + 3).all())
+
+
+def stamp_place(truth):
+    """On the ring, between two wires."""
+    centre = np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]])
+    way = sum(wire["pieces"][0]["skeleton_px"][0] - centre for wire in truth["wires"][:2])
+    return centre + truth["ring"]["radius_px"] * way / np.hypot(*way)
+
+
+def stamped(image, truth):
+    """With a tinted patch."""
+    mask = cv2.circle(
+        np.zeros(image.shape[:2]), stamp_place(truth).astype(int), int(0.2 * truth["ring"]["radius_px"]), 1, -1
+    )
+    return (image * (1 - cv2.blur(mask, (9, 9))[..., None] * [0.5, 0.15, 0])).astype(np.uint8)

@@ -4,7 +4,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from sockets import DARK, PLAIN, holds, moved, socket, tile
+from sockets import DARK, PLAIN, holds, moved, socket, stamp_place, stamped, tile
 
 from flawline.connector import ConnectorRecipe, inspect
 from flawline.connector.simulate import lots
@@ -68,21 +68,6 @@ def test_teaching_learns_a_type_and_names_the_odd_ones_out(run, good, page):
     page.goto(Path("out/report.html").resolve().as_uri())
     assert page.locator("img[alt^='Heat map']").count() == 1
     assert "are needed" in run("teach", "connector", "--good", "new", "--out", "x.toml").err
-
-
-def stamp_place(truth):
-    """On the ring, between two wires."""
-    centre = np.array([truth["ring"]["x_px"], truth["ring"]["y_px"]])
-    way = sum(wire["pieces"][0]["skeleton_px"][0] - centre for wire in truth["wires"][:2])
-    return centre + truth["ring"]["radius_px"] * way / np.hypot(*way)
-
-
-def stamped(image, truth):
-    """With a tinted patch, which is no fault that the net knows."""
-    mask = cv2.circle(
-        np.zeros(image.shape[:2]), stamp_place(truth).astype(int), int(0.2 * truth["ring"]["radius_px"]), 1, -1
-    )
-    return (image * (1 - cv2.blur(mask, (9, 9))[..., None] * [0.5, 0.15, 0])).astype(np.uint8)
 
 
 def test_a_doubt_that_the_good_parts_share_is_no_doubt(run, good):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sockets import DARK, PLAIN, TRACED, holds, moved, painted, socket, tile
+from sockets import DARK, PLAIN, TRACED, holds, moved, painted, socket, stamp_place, stamped, tile
 
 import flawline
 from flawline.connector import inspect
@@ -33,7 +33,7 @@ def test_each_fault_of_a_wire_is_named(fault, design):
 
 @pytest.mark.parametrize("fault", [*DEBRIS, *RING_FAULTS, *ODD_WIRES, "touching", "uneven"])
 def test_what_does_not_belong_is_found_untaught(fault):
-    record = inspect(socket(fault, seed=4)[0])
+    record = inspect(socket(fault, seed=11)[0])
     assert record.verdict != "accept"
     assert FAULTS[fault] in [each.code for each in record.findings]
     assert all(each.place for each in record.findings)
@@ -193,8 +193,9 @@ def test_every_socket_in_a_picture_is_judged_and_the_worst_leads():
         lambda one: cv2.GaussianBlur(one, (0, 0), len(one) / 70),
         lambda one: one[:, : int(0.65 * len(one))],
         lambda one: cv2.circle(one.copy(), (len(one) // 2,) * 2, int(0.27 * len(one)), (30, 30, 30), -1),
+        lambda one: cv2.circle(one.copy(), (len(one) // 2,) * 2, int(0.28 * len(one)), (190, 190, 190), -1),
     ],
-    ids=["blurred", "cut off", "empty"],
+    ids=["blurred", "cut off", "empty", "filled"],
 )
 def test_a_second_socket_that_cannot_be_judged_keeps_the_part_from_accept(spoil):
     one = tile()
@@ -255,3 +256,29 @@ def test_limits_on_the_twist_and_the_clear_bore_are_held_and_checked():
         inspect(socket()[0], clear_bore_limits_mm=(0.5, 0.6))
     with pytest.raises(flawline.InputError, match=r"must be \[least, most\]"):
         inspect(socket()[0], spacing_limits_deg=(80, 60))
+
+
+def test_the_count_of_sockets_can_be_required():
+    assert inspect(tile(), sockets=1).verdict == "accept"
+    assert [each.code for each in inspect(tile(), sockets=2).findings] == ["socket_count"]
+
+
+def test_a_squashed_ring_and_a_stained_sector_need_a_look():
+    assert "ring_not_round" in [each.code for each in inspect(cv2.resize(tile(), None, fx=1, fy=0.88)).findings]
+    image, truth = socket(design=TRACED)
+    record = inspect(stamped(image, truth))
+    assert record.verdict != "accept"
+    assert any(holds(each.place, stamp_place(truth)) for each in record.findings)
+
+
+@pytest.mark.parametrize("radius", [0.5, 0.72])
+@pytest.mark.parametrize("design", [PLAIN, TRACED])
+def test_a_wire_that_is_cut_with_square_ends_is_not_accepted(design, radius):
+    image, truth = socket(design=design)
+    centre, size = complex(truth["ring"]["x_px"], truth["ring"]["y_px"]), truth["ring"]["radius_px"]
+    line = np.array(truth["wires"][0]["pieces"][0]["skeleton_px"]) @ [1, 1j] - centre
+    pixels = np.arange(image.shape[1]) + 1j * np.arange(len(image))[:, None] - centre
+    on_wire = line[np.abs(np.abs(line) - radius * size).argmin()]
+    is_cut = (np.abs(np.abs(pixels) - radius * size) < 0.05 * size) & (np.abs(pixels - on_wire) < 0.18 * size)
+    wall = cv2.warpAffine(image, cv2.getRotationMatrix2D((centre.real, centre.imag), 36, 1), image.shape[1::-1])
+    assert inspect(np.where(is_cut[..., None], wall, image)).verdict != "accept"

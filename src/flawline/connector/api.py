@@ -8,6 +8,7 @@ from statistics import mean
 from typing import get_args
 
 from flawline.arrays import Array
+from flawline.connector.judging.picture import judge_count
 from flawline.connector.judging.places import Places
 from flawline.connector.locating.finder import FINDER_NET
 from flawline.connector.pipeline import SocketResult, examine
@@ -73,9 +74,10 @@ def _inspect(given: Part | Array, recipe: ConnectorRecipe) -> tuple[ConnectorRec
         for number, socket in enumerate(sockets, 1)
         for each in socket.findings
     ]
+    found = sum(socket.ring is not None for socket in sockets)
     record = ConnectorRecord(
         **dict(_measured(worst)),
-        findings=named if len(sockets) > 1 else worst.findings,
+        findings=[*(named if len(sockets) > 1 else worst.findings), *judge_count(found, size_px, recipe)],
         coverage=Coverage.of(mean(socket.coverage.share for socket in sockets)),
         sockets=[_listed(socket, size_px) for socket in sockets] if len(sockets) > 1 else [],
         model_sha256=shipped_hash(FINDER_NET, WIRE_NET) if recipe.method == "default" else None,

@@ -16,6 +16,7 @@ from flawline.connector.judging.peers import judge_peers
 from flawline.connector.judging.picture import judge_picture, no_floor, no_wires
 from flawline.connector.judging.places import Places
 from flawline.connector.judging.seats import judge_seats
+from flawline.connector.judging.sectors import judge_sectors
 from flawline.connector.locating.alignment import alignment, overview, picture_quality
 from flawline.connector.locating.circle import Circle
 from flawline.connector.locating.finder import find_sockets
@@ -75,6 +76,8 @@ def examine_socket(
         *(() if is_paper else judge_peers(traced, chords, crop, places)),
         *judge_gauges(gauges, traced, places, recipe),
     ]
+    if not is_paper and not any(each.outcome == Outcome.REJECT for each in findings):  # any fault makes sectors differ
+        findings += judge_sectors(traced, crop, places, recipe)
     if recipe.taught and not is_paper:
         heat = compare(crop, bore.lens, taught := load_taught(recipe.taught))
         findings = with_comparison(findings, heat, taught, places, recipe)

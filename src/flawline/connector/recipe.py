@@ -15,6 +15,9 @@ IN_MM = ("wire_diameter_limits_mm", "roundness_limit_mm", "clear_bore_limits_mm"
 
 class ConnectorRecipe(Recipe):
     wires: int = Field(5, ge=1, le=24, description="How many wires a sound part has.")
+    sockets: int | None = Field(
+        None, ge=1, examples=[4], description="How many sockets a picture shows. Another count gives review."
+    )
     ring_mm: float | None = Field(
         None,
         gt=0,

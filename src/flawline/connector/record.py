@@ -113,6 +113,9 @@ class ConnectorRecord(Measured, Record):
         "deviation": Code("It differs from the taught parts in {count} places."),
         "gauge": Code(),
         "uneven_spacing": Code(),
+        "ring_not_round": Code(),
+        "discoloured": Code(),
+        "socket_count": Code(),
         "wire_faint": Code(
             "{count} wires are faint in one place, and may be broken there: wires {ids}.", is_minimum=True
         ),

@@ -5,6 +5,7 @@ from flawline.connector.locating.circle import Circle
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import Alignment
 from flawline.core.finding import Finding, Place, doubt
+from flawline.core.wording import counted
 
 MIN_RING_PX = 50
 IN_VIEW = 0.88  # radii that must lie in the picture: the whole bore
@@ -40,3 +41,10 @@ def no_floor(places: Places) -> Finding:
 def no_wires(places: Places) -> Finding:
     message = "No wire can be followed from the ring to the floor. It is no socket, or badly lit, or has no whole wire."
     return doubt("no_wires", message, places.whole())
+
+
+def judge_count(found: int, size_px: tuple[int, int], recipe: ConnectorRecipe) -> list[Finding]:
+    if recipe.sockets in (None, found):
+        return []
+    message = f"The picture shows {counted(found, 'socket')}, and should show {recipe.sockets}."
+    return [doubt("socket_count", message, Place.whole(0, size_px)).measured(found, recipe.sockets, "sockets")]

@@ -21,7 +21,7 @@ from flawline.core.context import Threads
 from flawline.vision.random_fields import log_uniform
 from flawline.vision.training import BATCH, Layer, export, fit
 
-STEPS, SIDE = 16_000, 80
+STEPS, SIDE = 20_000, 80
 SMALL_PX, SMALL_RADIUS_PX = 96, 96 / 2.64  # a socket's picture, as it is kept
 FINE = 2  # scenes are drawn this much larger, and then shrunk
 GRID = np.arange(FINE * SIDE, dtype=np.float32) + 1j * np.arange(FINE * SIDE, dtype=np.float32)[:, None]
@@ -73,7 +73,7 @@ class Boards(Dataset[tuple[Array, Array, Array]]):
         return self.count
 
     def _paste(self, rng: Generator, canvas: Array, centre: complex, radius: float) -> complex | None:
-        """Gives where its lens looks, unless it has no wires."""
+        """Gives where its lens looks, unless its bore does not show that."""
         picture, lens = (
             (_empty_bore(rng), None) if rng.random() < 0.04 else self.sockets[int(rng.integers(len(self.sockets)))]
         )
@@ -81,6 +81,9 @@ class Boards(Dataset[tuple[Array, Array, Array]]):
         inside = (GRID - np.complex64(FINE * (centre + 0.5 + 0.5j) - 0.5 - 0.5j)) * np.complex64(turn / FINE / radius)
         at = inside * np.float32(SMALL_RADIUS_PX) + np.complex64((SMALL_PX - 1) / 2 * (1 + 1j))
         picture = picture.astype(np.float32) * np.float32(rng.uniform(0.5, 1.1))
+        if rng.random() < 0.1:  # so must one that is filled
+            middle, filled = (SMALL_PX // 2,) * 2, round(SMALL_RADIUS_PX * rng.uniform(0.5, 0.98))
+            picture, lens = cv2.circle(picture, middle, filled, (rng.uniform(0, 255),), -1), None
         if (blur := SMALL_RADIUS_PX * max(0.25 / radius, 0.07 * (rng.random() < 0.06) * rng.random())) > 0.5:
             picture = cv2.GaussianBlur(picture, (0, 0), blur)
         edge, sharpness = rng.uniform(1.3, 1.8), log_uniform(rng, 2, 20)

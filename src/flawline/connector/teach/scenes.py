@@ -1,7 +1,5 @@
 """The rendered sockets that both nets are trained on, and the many pictures that are made of each."""
 
-import cmath
-import math
 from typing import NamedTuple
 
 import cv2
@@ -67,47 +65,6 @@ def photographed(rng: Generator, scene: Scene) -> tuple[Array, float]:
         packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))])[1]
         picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return picture, radius_px
-
-
-def _matter(rng: Generator, side: int, radius_px: float, floor: complex) -> Array:
-    """The mask of a flake or a curl. Many lie before the floor, where they are most easily taken for it."""
-    place = cmath.rect(0.85 * rng.random() ** 0.7, rng.uniform(0, math.tau))
-    place = floor + 0.2 * place if rng.random() < 0.4 else place
-    size, corners, is_curl = log_uniform(rng, 0.05, 0.3), int(rng.integers(4, 14)), rng.random() < 0.4
-    if is_curl:
-        size, outline = (
-            max(size, 0.12),
-            np.exp(1j * np.linspace(0, rng.uniform(3, 11), 30)) * np.linspace(1, rng.uniform(0.2, 1), 30),
-        )
-    else:
-        outline = np.exp(1j * math.tau * (np.arange(corners) + rng.random(corners)) / corners) * rng.uniform(
-            0.55, 1.2, corners
-        )
-    outline = (outline.real + 1j * rng.uniform(0.5, 1) * outline.imag) * cmath.rect(size, rng.uniform(0, math.tau))
-    outline = side / 2 * (1 + 1j) + radius_px * (place + outline)
-    mask, points = np.zeros((side, side), np.uint8), [np.column_stack([outline.real, outline.imag]).astype(np.int32)]
-    return (
-        cv2.polylines(mask, points, False, (1,), int(rng.integers(2, 6)))
-        if is_curl
-        else cv2.fillPoly(mask, points, (1,))
-    )
-
-
-def paint_matter(rng: Generator, picture: Array, radius_px: float, floor: complex) -> Array:
-    """Paint foreign matter of any outline, colour and grain into the picture, and give its mask."""
-    mask = _matter(rng, len(picture), radius_px, floor)
-    beneath, metal = np.array(cv2.mean(picture, mask)[:3]) + 5, picture.mean(axis=(0, 1)) + 1
-    colour = beneath
-    while np.abs(np.log(colour / beneath)).mean() < 0.4:
-        tint = metal / metal.mean() if rng.random() < 0.5 else np.exp(rng.normal(0, rng.choice([0.03, 0.3]), 3))
-        colour = rng.uniform(5, 255) * tint
-    grain = 1 + rng.uniform(0, 0.3) * smooth_field(rng, len(picture), rng.uniform(4, 20))
-    cover = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.6, 1.4))
-    where = cover > 0.01
-    picture[where] = np.clip(
-        picture[where] + cover[where, None] * (grain[where, None] * colour - picture[where]), 0, 255
-    )
-    return cover
 
 
 def clutter(rng: Generator, side: int) -> Array:

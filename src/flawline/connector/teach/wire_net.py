@@ -16,13 +16,15 @@ from torch.utils.data import Dataset
 from flawline.arrays import Array
 from flawline.connector.locating.circle import look_up
 from flawline.connector.locating.pose import SIDE, view_points
-from flawline.connector.teach.marks import draw_marks
-from flawline.connector.teach.scenes import Scene, clutter, paint_matter, photographed
+from flawline.connector.simulate.socket import Socket
+from flawline.connector.teach.marks import Marks, draw_marks
+from flawline.connector.teach.painting import paint_crack, paint_matter, paint_out_wire
+from flawline.connector.teach.scenes import Scene, clutter, photographed
 from flawline.connector.tracing.channels import CHANNELS, Shapes, Signs, net_input
 from flawline.core.context import Threads
 from flawline.vision.training import BATCH, Layer, export, fit, through
 
-STEPS = 33_000
+STEPS = 36_000
 SHAPE_WEIGHTS = (2.5, 1.0, 1.5, 1.0, 0.5)
 SIGN_WEIGHTS = {"floor": 1.0, "foot": 2.0, "broken": 2.5, "odd": 1.0, "foreign": 2.5, "damaged": 1.5}
 WEIGHTS = torch.tensor(
@@ -112,6 +114,28 @@ def _no_socket(rng: Generator, side: int, radius_px: float, mouth: float) -> Arr
     return np.asarray(soft[..., None] * np.exp(rng.normal(0, 0.1, 3)), np.float32)
 
 
+def _paint_faults(rng: Generator, picture: Array, radius_px: float, socket: Socket, at: Array, marks: Marks) -> None:
+    """Into the picture and into its marks. `at` is where each pixel of the view lies in the picture."""
+    shapes, signs = Shapes(*marks.shapes), Signs(*marks.signs)
+
+    def add(sign: Array, mask: Array) -> None:
+        np.maximum(sign, cv2.resize(mask, sign.shape[::-1]), out=sign)
+
+    sound = [number for number, wire in enumerate(socket.wires) if wire.fault is None]
+    if sound and rng.random() < 0.3:
+        number = int(rng.choice(sound))
+        if (mask := paint_out_wire(rng, picture, radius_px, socket, number)) is not None:
+            gone = look_up(mask, at)
+            add(signs.broken, gone * shapes.body)
+            marks.weight[:] += 2 * signs.broken
+            marks.shapes[:2] *= 1 - gone  # its body and its axis
+            marks.of_wires[0, number + 1] = 1
+    if socket.wires and rng.random() < 0.04:
+        add(signs.damaged, look_up(paint_crack(rng, picture, radius_px, socket), at))
+    if rng.random() < 0.18:
+        add(signs.foreign, look_up(paint_matter(rng, picture, radius_px, socket.floor[0]), at))
+
+
 class Sockets(Dataset[tuple[Array, ...]]):
     def __init__(self, scenes: Sequence[Scene], count: int, seed: int) -> None:
         # Where the wires hardly show there is little to learn, but for the doubt that is due.
@@ -132,10 +156,7 @@ class Sockets(Dataset[tuple[Array, ...]]):
         marks = draw_marks(scene.socket, plane)
         picture, radius_px = photographed(rng, scene)
         at = plane * np.float32(radius_px) + np.complex64((len(picture) - 1) / 2 * (1 + 1j))
-        if rng.random() < 0.16:
-            painted = look_up(paint_matter(rng, picture, radius_px, scene.socket.floor[0]), at)
-            foreign = Signs(*marks.signs).foreign
-            np.maximum(foreign, cv2.resize(painted, foreign.shape), out=foreign)
+        _paint_faults(rng, picture, radius_px, scene.socket, at, marks)
         if rng.random() < 0.025:
             picture = _no_socket(rng, len(picture), radius_px, scene.socket.design.mouth)
             for marked in (*marks.shapes[:-1], marks.signs, marks.owner, marks.of_wires):  # all but the ring

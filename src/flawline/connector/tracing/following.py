@@ -24,6 +24,7 @@ START = 0.96  # of the ring's radius in the view: seats are looked for here, whe
 SURE_SEAT, DOUBTFUL_SEAT = 0.5, 0.2
 LONGEST_GAP = 9  # steps
 BODY_SHARE = 0.25  # of a wire's support comes from its body, and the rest from there being no sign of a break
+RARER = 0.45  # on the odds of a break, since the net was trained where one wire in five had one
 PLAIN = 0.85  # evidence at which a wire is plainly there. Where a picture shows nothing, the net gives less
 MIN_WIDTH_PX = 2.0  # in the picture. Of a thinner wire the net's marks are guesses
 FOOT_ASIDE, FOOT_AHEAD = 0.04, 0.25  # radii by which a wire's foot may lie off its end
@@ -144,6 +145,7 @@ def _weighed(frame: Frame, wires: list[Trace], recipe: ConnectorRecipe) -> list[
         wires, _strongest(frame, wires, signs.broken), _strongest(frame, wires, signs.odd), strict=True
     ):
         if wire.support is not None:
+            broken = RARER * broken / (1 - broken + RARER * broken)
             support = BODY_SHARE * wire.support + (1 - BODY_SHARE) * (1 - broken)
             wire = replace(wire, oddness=odd, support=support, weakest_at=place if broken > 0.1 else wire.weakest_at)
             wire = replace(wire, state="broken") if support < recipe.broken_support else wire
