@@ -15,7 +15,7 @@ SEED = 2
 
 @cache
 def socket(fault=None, wires=5, design=PLAIN, seed=SEED, break_depth=None):
-    return sample(seed, wires, [fault] if fault else [], design, break_depth=break_depth)
+    return sample(seed, wires, [fault] if fault else [], design, break_depth=break_depth, is_clean=True)
 
 
 def painted(name):

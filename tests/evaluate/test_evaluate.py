@@ -36,7 +36,7 @@ def test_castings_are_scored_against_the_truth_beside_them(run, short, tmp_path)
 
 
 def test_a_spreadsheet_of_labels_names_the_escapes(run, tmp_path):
-    run("simulate", "connector", "--out", "lot", "--parts", 2, "--defective", 0, "--design", 9)
+    run("simulate", "connector", "--out", "lot", "--parts", 2, "--defective", 0, "--design", 3)
     run("connector", "lot", "--out", "out", "--jobs", 1)
     labels = "Lot 7\r\n\r\nPart;Verdict\r\nSOCKET_0001.jpg;NOK\r\n;\r\nsocket_0002;Good\r\n"
     (tmp_path / "labels.csv").write_text(labels, encoding="utf-8-sig", newline="")

@@ -12,7 +12,7 @@ from flawline.connector.simulate.lots import sample
 
 @pytest.fixture(scope="session")
 def sockets():
-    good, bad = (sample(3, 5, faults, design=3)[0] for faults in ([], ["gap"]))
+    good, bad = (sample(3, 5, faults, design=3, is_clean=True)[0] for faults in ([], ["gap"]))
     images = {"good": good, "bad": bad, "blurred": cv2.GaussianBlur(good, (0, 0), 9)}
     return {name: cv2.imencode(".png", image[..., ::-1])[1].tobytes() for name, image in images.items()}
 

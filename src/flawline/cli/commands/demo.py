@@ -36,7 +36,9 @@ def demo(*, out: Path | None = None) -> None:
     say(f"Simulating a wheel with {VOIDS} voids, and {len(SOCKETS)} sockets. The truth is under {out}.")
     sequence = turntable.simulate(seed=1, voids=VOIDS)
     sequence.save(wheel)
-    pictures = lots.save(sockets, (lots.sample(seed, 5, faults, SOCKET_DESIGN) for seed, faults in enumerate(SOCKETS)))
+    pictures = lots.save(
+        sockets, (lots.sample(seed, 5, faults, SOCKET_DESIGN, is_clean=True) for seed, faults in enumerate(SOCKETS))
+    )
     jobs = [
         Job(
             INSPECTIONS["weld"],

@@ -79,10 +79,12 @@ def sample(
     design: int | None = None,
     metals: tuple[str, str] | None = None,
     break_depth: float | None = None,
+    is_clean: bool = False,
 ) -> Sample:
     """An RGB picture and its truth. Parts of one `design` share their shape, finish and camera, and differ in pose.
 
-    `metals` are the wires' and the sleeve's, and `break_depth` is a share of the bore's depth.
+    `metals` are the wires' and the sleeve's, and `break_depth` is a share of the bore's depth. A clean part
+    has no harmless tarnish or shadow.
     """
     rng = np.random.default_rng([seed, 1, 1])  # apart from the nets' training scenes
     same = np.random.default_rng([seed, 2, 1] if design is None else [design, 2, 2])
@@ -93,7 +95,8 @@ def sample(
     socket = make_socket(rng, shape, faults, break_depth)
     centre = complex(*(np.array(size) / 2 + rng.uniform(-0.07, 0.07, 2) * size[1]))
     view = _View(centre, size[1] * radius_share * rng.normal(1, 0.02), complex(*rng.normal(0, 0.004, 2)))
-    light = blemished(rng, render(rng, socket, finish, min(view.radius_px, FINEST_PX)), socket)
+    traced = render(rng, socket, finish, min(view.radius_px, FINEST_PX))
+    light = traced.rgb.astype(np.float32) if is_clean else blemished(rng, traced, socket)
     truth = {
         "class": "defective" if faults else "sound",
         "defects": sorted({FAULTS[fault] for fault in faults}),

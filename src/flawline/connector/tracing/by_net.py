@@ -8,7 +8,7 @@ from flawline.connector.tracing.following import follow_wires
 from flawline.connector.tracing.net import Look, look_at, with_mirrors
 from flawline.connector.tracing.trace import Bore, Traced
 
-UNSURE = (0.22, 0.95)  # evidence of a fault, between which one look does not settle it
+UNSURE = (0.35, 0.95)  # evidence of a fault, between which one look does not settle it
 MOST_SHIFT, MOST_LENS_SHIFT = 0.04, 0.1  # radii by which the net, as it was trained, may be aimed amiss
 
 
@@ -28,5 +28,6 @@ def trace_by_net(rgb: Array, pose: Pose, recipe: ConnectorRecipe) -> Traced | No
     if bore and _is_amiss(pose, bore):
         bore = measure_bore(look := look_at(rgb, bore.pose))
     if bore is None or _leaves_doubt(look):
-        bore = measure_bore(look := with_mirrors(look))
+        look = with_mirrors(look)
+        bore = bore or measure_bore(look)
     return follow_wires(look, bore, recipe) if bore else None
