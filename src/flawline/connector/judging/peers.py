@@ -13,13 +13,13 @@ from flawline.connector.tracing.trace import Trace, Traced
 from flawline.core.finding import Finding, Outcome
 
 MIN_PEERS = 3
-# Each is past what sound simulated wires reach, with the lens on the axis.
+# A few sound simulated sockets in a hundred are past one of these.
 MOST_ASIDE = 0.07  # radii
 MOST_WIDTH = 0.2  # a log ratio
 MOST_NEARER = 0.33  # a log ratio of the widths near the floor
 MOST_HUE = 0.18  # a log ratio of two colours
 MOST_ODDNESS = 0.6
-OFF_AXIS = 1.5  # the limits on shape grow by this share for each radius that the lens is off it
+OFF_AXIS = 1.5  # the limits on width grow by this share for each radius that the lens is off it
 
 
 def _hue(trace: Trace, chord: Chord, crop: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from flawline.arrays import Array
-from flawline.connector.simulate.finish import Finish, scene_of
+from flawline.connector.simulate.finish import Finish, scene_of, square_of
 from flawline.connector.simulate.rays import FIRST_ROD, FLOOR, RING, SURROUND, WALL, trace_paths
 from flawline.connector.simulate.socket import Socket
 from flawline.vision.random_fields import log_uniform, smooth_field
@@ -45,8 +45,7 @@ class Light:
 
 
 def plane_of(side: int) -> Array:
-    steps = (np.arange(side, dtype=np.float32) + 0.5) / side * 2 * REACH - REACH
-    return np.asarray(steps + 1j * steps[:, None], np.complex64)
+    return square_of(side, REACH)
 
 
 def _smoothed(light: Array, shares: Array, sigma_px: float) -> Array:

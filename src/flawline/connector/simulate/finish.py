@@ -59,7 +59,8 @@ class Finish:
         return cls(wire, sleeve, on_wire, on_wall, on_ring, is_flat=rng.random() < 0.42, seed=int(rng.integers(2**31)))
 
 
-def _grid(side: int, reach: float) -> Array:
+def square_of(side: int, reach: float) -> Array:
+    """The middles of a square's pixels, which reaches so far to each side of 0."""
     steps = (np.arange(side, dtype=np.float32) + 0.5) / side * 2 * reach - reach
     return np.asarray(steps + 1j * steps[:, None], np.complex64)
 
@@ -73,7 +74,7 @@ def _texture(gain: Array, slope: Array, material: Array | int) -> Array:
 
 
 def _face(rng: Generator, traits: Generator, socket: Socket) -> Array:
-    plane, rim, design = _grid(FACE_PX, FACE_REACH), socket.rim, socket.design
+    plane, rim, design = square_of(FACE_PX, FACE_REACH), socket.rim, socket.design
     radius = np.abs(plane)
     turn = ((np.angle(plane) / math.tau + 0.5) * len(ROUND_RING)).astype(int) % len(ROUND_RING)
     across = ((radius - rim.inner[turn]) / (rim.outer - rim.inner)[turn]).astype(np.float32)  # 0 to 1 on the ring
@@ -106,7 +107,7 @@ def _wall(rng: Generator, traits: Generator) -> Array:
 
 
 def _floor(rng: Generator, traits: Generator) -> Array:
-    plane = _grid(FLOOR_PX, 1.0)
+    plane = square_of(FLOOR_PX, 1.0)
     hole = np.abs(plane) < traits.uniform(0.15, 0.6) * (traits.random() < 0.88)
     gain = np.where(hole, log_uniform(traits, 0.01, 0.4), 1) * np.exp(0.1 * smooth_field(rng, FLOOR_PX, 12))
     return _texture(gain, -plane / np.abs(plane) * traits.uniform(0, 0.6) * (traits.random() < 0.3), FLOOR)
