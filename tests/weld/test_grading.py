@@ -122,7 +122,7 @@ def test_video_is_graded_and_placed_by_odometry(run, tmp_path):
     assert path["robot_y_mm"][20] == 30
     assert np.abs(path["weld_x_mm"] - 5).min() > 20
 
-    unplaced = flawline.weld.inspect("clip.mp4", rig="rig.toml", thickness_mm=12, level="C")
+    unplaced = flawline.weld.inspect("clip.mp4", rig="rig.toml", thickness_mm=12, level="C", measure_travel=False)
     assert (unplaced.length_mm, unplaced.imperfections[0].from_mm) == (None, None)
     assert "needs a rig" in run("weld", "clip.mp4", *options[2:], "--out", "other").err
 

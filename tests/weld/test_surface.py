@@ -154,7 +154,8 @@ def test_a_short_imperfection_takes_a_quarter_of_any_100_mm(scanned, kind, thick
 def test_without_distances_a_short_imperfection_is_a_doubt():
     run = Run(Head(cross=False), frames=44, seam=with_flaws(Flaw("sag", (26, 36), 0.7)))
     images, settings = list(run.images()), {"rig": run.head.rig, "thickness_mm": 12, "level": "D"}
-    assert "length_unknown" in codes(flawline.weld.inspect(images, **settings), "review")
+    assert "length_unknown" in codes(flawline.weld.inspect(images, measure_travel=False, **settings), "review")
+    assert "underfill" in codes(flawline.weld.inspect(images, **settings), "allowed")
     assert "underfill" in codes(flawline.weld.inspect(images, speed_mm_s=30, frames_per_s=20, **settings), "allowed")
 
 

@@ -72,6 +72,7 @@ def _record(
         junctions=summary.junctions,
         lost=summary.lost,
         length_mm=summary.length_mm,
+        travel_by=summary.travel_by,
         live=live,
         rig=source.rig.model_dump(mode="json", exclude_none=True) if source.rig else None,
         recipe=recipe.model_dump(mode="json"),
@@ -94,10 +95,12 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
             if part.address
             else _open_recorded(part, rig, recipe, context.threads.jobs)
         )
-        report = stack.enter_context(closing(ReportWriter(source, recipe, context)))
+        report = stack.enter_context(closing(ReportWriter(source, recipe, context, bool(loop))))
         if loop:
             stack.callback(loop.shut_down)  # the robot is stopped before anything else is closed
-        summary = summarise(source, recipe, [loop.add, report.add] if loop else [report.add], report.add_section)
+        summary = summarise(
+            source, recipe, [loop.add, report.add] if loop else [report.add], report.add_section, bool(loop)
+        )
         report.end(summary)
     record = _record(part, source, summary, recipe, steering.pilot.stops if steering else [], started_s)
     return Inspected(record, source.images, lambda: report.finish(record))

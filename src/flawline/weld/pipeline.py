@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
@@ -24,6 +24,7 @@ from flawline.weld.tracking.follower import CandidateFollower, Step
 from flawline.weld.tracking.junctions import JunctionDetector
 from flawline.weld.tracking.motion import Motion, MotionDetector
 from flawline.weld.tracking.reading import Reading, State, Weld
+from flawline.weld.travel.placer import Placer, Placing
 
 NOMINAL_MM_S = 30.0  # where the robot's travel is not known
 NO_WELD = [Weld(name) for name in STRIPES]
@@ -48,10 +49,18 @@ class Stages:
 METHODS = {"default": Stages(StripeFinder, CandidateFollower), "paper": Stages(EdgePairFinder, WindowFollower)}
 
 
+class _Waiting(NamedTuple):
+    capture: Capture
+    profiles: list[Profile | None]
+    motion: Motion
+    travel_mm: float
+    placing: Placing | None
+
+
 class Pipeline:
     """Frames go in, and each one's reading comes out `lag` frames later."""
 
-    def __init__(self, rig: Rig | None, recipe: WeldRecipe, lag: int) -> None:
+    def __init__(self, rig: Rig | None, recipe: WeldRecipe, lag: int, measures_travel: bool = False) -> None:
         if rig is None and (recipe.min_width_mm or recipe.max_width_mm):
             raise InputError("A width in mm needs a rig. Give --rig, or leave out min_width_mm and max_width_mm.")
         self._rig, self._recipe, self._stages = rig, recipe, METHODS[recipe.method]
@@ -59,7 +68,8 @@ class Pipeline:
         self._lag = lag if self._temporal else 0
         self._optics = optics_of(rig)
         self._finder, self._follower = self._new_finder(), self._stages.follower(rig, recipe, self._lag)
-        self._waiting: deque[tuple[Capture, list[Profile | None], Motion, float]] = deque()
+        self._waiting: deque[_Waiting] = deque()
+        self._placer = Placer(rig) if rig and measures_travel else None
         self._motion = MotionDetector()
         self._junctions = JunctionDetector()
         self._last: Capture | None = None
@@ -87,18 +97,18 @@ class Pipeline:
     def push(self, capture: Capture, shift_px: tuple[float, float] = (0.0, 0.0)) -> tuple[Reading, Capture] | None:
         """Gives the reading of the frame `lag` before this one, with that frame."""
         self._check_size(capture.name, capture.image.shape[1], capture.image.shape[0])
-        profiles = capture.profiles or self._find_stripes(capture)
+        image = capture.image if capture.profiles else demosaic(capture.name, capture.image, self._recipe.bayer)
+        profiles = capture.profiles or (self._finder if self._temporal else self._new_finder()).find(image)
         seen, picture = profiles[0] or profiles[1], None if capture.profiles else capture.image
         motion = self._motion.update(seen, picture) if seen else "moved"
+        placing = self._placer.update(image, profiles, motion) if self._placer else None
         step = self._step(capture, motion, shift_px)
+        if placing and (move := placing.travel.move) and not placing.travel.is_doubted:
+            step = step._replace(travel_mm=abs(move.shift.real))
         self._follower.add(profiles, step)
-        self._waiting.append((capture, profiles, motion, step.travel_mm))
+        self._waiting.append(_Waiting(capture, profiles, motion, step.travel_mm, placing))
         self.frames, self._last = self.frames + 1, capture
         return self._decide() if len(self._waiting) > self._lag else None
-
-    def _find_stripes(self, capture: Capture) -> list[Profile | None]:
-        finder = self._finder if self._temporal else self._new_finder()
-        return finder.find(demosaic(capture.name, capture.image, self._recipe.bayer))
 
     def _step(self, capture: Capture, motion: Motion, shift_px: tuple[float, float]) -> Step:
         """The time and the travel since the last frame. One that is not known is guessed from the other."""
@@ -125,11 +135,14 @@ class Pipeline:
 
     def _decide(self) -> tuple[Reading, Capture]:
         frame = self.frames - len(self._waiting)
-        capture, profiles, motion, travel_mm = self._waiting.popleft()
+        capture, profiles, motion, travel_mm, placing = self._waiting.popleft()
         reading = Reading(frame, capture.time_s, self._weld(0), self._weld(1), profiles, motion, travel_mm)
         if self._temporal and self._recipe.joint == "butt":
             reading.junction = self._junctions.update(reading)
             reading.in_junction = self._junctions.is_open
+        if self._placer and placing:
+            self._placer.note_welds((reading.horizontal.state == "measured", reading.vertical.state == "measured"))
+            reading.travel, capture = placing.travel, capture._replace(pose=placing.pose())
         reading.distance_mm = capture.pose.distance_mm if capture.pose else None
         return reading, capture
 

@@ -80,6 +80,12 @@ class WeldRecipe(Recipe):
     odometry_udp: str | None = Field(
         None, examples=["127.0.0.1:5006"], description="Where a live robot's odometry is received, as JSON."
     )
+    measure_travel: bool | None = Field(
+        None,
+        examples=[True],
+        description="Without a speed or odometry, take distances from the plate's texture. Needs a rig. By default "
+        "that is done when a weld is graded or a robot is steered.",
+    )
     duration_s: float | None = Field(None, gt=0, examples=[60.0], description="Ends a live run; else Ctrl-C does.")
     route: list[Literal["straight", "left", "right", "stop"]] = Field(
         [], description="Steering: what to do at each junction in turn. At a junction beyond these it stops."
@@ -126,6 +132,10 @@ class WeldRecipe(Recipe):
             raise InputError("Two of the [[limits]] are of one kind.")
         if sum(each is not None for each in (self.speed_mm_s, self.odometry, self.odometry_udp)) > 1:
             raise InputError("Give only one of speed_mm_s, odometry and odometry_udp.")
+        if self.measure_travel and (self.speed_mm_s or self.odometry or self.odometry_udp):
+            raise InputError("measure_travel is for a source without speed_mm_s, odometry and odometry_udp.")
+        if self.measure_travel and self.each_frame_alone:
+            raise InputError("measure_travel needs frames that follow one another, and each_frame_alone is set.")
         if (self.min_width_mm or 0) >= (self.max_width_mm or float("inf")):
             raise InputError(f"min_width_mm ({self.min_width_mm}) is not below max_width_mm ({self.max_width_mm}).")
         if self.rig:

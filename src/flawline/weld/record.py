@@ -134,6 +134,8 @@ class WeldRecord(Record):
     best_level: Level | None = None
     resolution: Resolution | None = None
     length_mm: float | None = None
+    travel_by: Literal["odometry", "texture"] | None = None
+    """Where distances come from. A stated speed, or a scan's own coordinate, counts as odometry."""
     live: Live | None = None
     rig: dict[str, JsonValue] | None = None
 

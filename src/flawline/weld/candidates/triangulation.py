@@ -129,9 +129,14 @@ class WeldDirection:
         return np.asarray(direction / math.hypot(*direction))
 
 
+def cross(first: Array, second: Array) -> Array:
+    """np.cross is slow on one pair."""
+    (ax, ay, az), (bx, by, bz) = first.tolist(), second.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
 def section_axes(first: Array, last: Array, along_weld: Array) -> Array:
     """Points @ this are x + iz in a cross-section: x from `first` towards `last`, and z on the camera's side."""
     across = (last - first) / math.dist(first, last)
-    (ax, ay, az), (bx, by, bz) = across.tolist(), along_weld.tolist()  # np.cross is slow on one pair
-    up = np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    up = cross(across, along_weld)
     return np.asarray(across - 1j * up / math.copysign(math.hypot(*up) + 1e-12, up @ first))

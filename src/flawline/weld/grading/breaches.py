@@ -76,7 +76,8 @@ class Gauge:
     def _by_length(self, stretch: Stretch, present: Array, plain: Array, first: int, last: int) -> Stretch:
         """The most of an imperfection in any 100 mm that hold some of this stretch, against what is allowed."""
         gone = self._chapter.gone_mm
-        if not np.isfinite(self._frames["distance_mm"][present]).all() or gone[-1] == gone[0]:
+        near = np.flatnonzero(present & (gone > gone[first] - IN_ANY_MM) & (gone < gone[last] + IN_ANY_MM))
+        if not np.isfinite(self._frames["distance_mm"][near[0] : near[-1] + 1]).all() or gone[-1] == gone[0]:
             return stretch
         shares, starts = np.gradient(gone), np.arange(np.searchsorted(gone, gone[first] - IN_ANY_MM), last + 1)
         ends = np.searchsorted(gone, gone[starts] + IN_ANY_MM)

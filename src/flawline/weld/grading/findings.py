@@ -186,7 +186,9 @@ class Judgement:
 
 def _of_grades(grades: Grades, summary: Summary, recipe: WeldRecipe) -> Judgement:
     wording, frozen = _Wording(summary, recipe), [_frozen(*each) for each in summary.frozen]
-    stretches, gaps = list(grades.stretches), sorted([*grades.gaps, *frozen], key=lambda each: each.first_frame)
+    thaws = {("frames_dropped", each.last_frame) for each in frozen}  # the leap at a frozen stretch's end is part of it
+    gaps = [*(each for each in grades.gaps if (each.code, each.first_frame) not in thaws), *frozen]
+    stretches, gaps = list(grades.stretches), sorted(gaps, key=lambda each: each.first_frame)
     findings = [*grades.doubts.values(), *map(wording.finding, stretches + gaps)]
     if grades.largest_spatter:
         findings.append(wording.spatter(grades.spatter, grades.largest_spatter))

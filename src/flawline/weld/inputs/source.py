@@ -32,13 +32,20 @@ class Capture(NamedTuple):
 class WeldSource(ABC):
     rig: Rig | None
     has_travel: bool
-    """Its frames are meant to have poses."""
+    """Its frames are meant to come with poses."""
     expected_frames = 0
     """0 if that is not known."""
 
     def lag_frames(self, recipe: WeldRecipe) -> int:
         """How many later frames help to decide each one."""
         return recipe.lag_frames
+
+    def measures_travel(self, recipe: WeldRecipe, is_steered: bool) -> bool:
+        """Whether its poses are to come from the plate's texture. That takes as long as all the rest of grading."""
+        if self.has_travel or recipe.measure_travel is not None:
+            return bool(recipe.measure_travel and not self.has_travel)
+        is_needed = is_steered or (bool(recipe.chosen_limits()) and recipe.method != "paper")
+        return is_needed and not recipe.each_frame_alone
 
     @abstractmethod
     def captures(self) -> Iterator[Capture]:

@@ -39,7 +39,7 @@ def _load_plots() -> None:
 
 
 class ReportWriter:
-    def __init__(self, source: WeldSource, recipe: WeldRecipe, context: Context) -> None:
+    def __init__(self, source: WeldSource, recipe: WeldRecipe, context: Context, is_steered: bool = False) -> None:
         self._rig, self._expected_frames = source.rig, source.expected_frames
         self._context, self._folder, self._save_stripes = context, context.folder, recipe.save_stripes
         self._axes = [axis for axis, name in enumerate(STRIPES) if not self._rig or name in self._rig.laser.planes]
@@ -58,7 +58,8 @@ class ReportWriter:
             self._folder / "path.csv", ["distance_mm", *(f"{line}_{axis}_mm" for line in lines for axis in "xy")]
         )
         self._grades = FollowedTable(self._folder / "grades.csv", ["distance_mm", *Section._fields])
-        self._has_travel, self._optics, self._joint = source.has_travel, optics_of(self._rig), recipe.joint
+        self._has_travel = source.has_travel or source.measures_travel(recipe, is_steered)
+        self._optics, self._joint = optics_of(self._rig), recipe.joint
         self._kept: dict[str, Path] = {}
 
     def add(self, reading: Reading, capture: Capture) -> None:

@@ -10,7 +10,8 @@ UNSEEN_MM = 6.0
 
 
 class Standstills:
-    def __init__(self) -> None:
+    def __init__(self, has_odometry: bool) -> None:
+        self._has_odometry = has_odometry  # distances from the picture freeze with it
         self.frozen: list[tuple[Reading, Reading]] = []
         """The last frame that moved and the last that did not, of each stretch that is in doubt."""
         self._first: Reading | None = None
@@ -30,7 +31,7 @@ class Standstills:
             return
         if is_last and first.frame <= last.frame // 10:  # it never moved
             is_doubtful = True
-        elif first.distance_mm is not None and last.distance_mm is not None:
+        elif self._has_odometry and first.distance_mm is not None and last.distance_mm is not None:
             is_doubtful = abs(last.distance_mm - first.distance_mm) > UNSEEN_MM
         else:
             is_brief = first.time_s is not None and last.time_s is not None and last.time_s - first.time_s <= LONGEST_S

@@ -67,10 +67,10 @@ class StripeStatistics:
 
 
 class Statistics:
-    def __init__(self) -> None:
+    def __init__(self, has_odometry: bool) -> None:
         self.stripes = StripeStatistics(0), StripeStatistics(1)
         self.junctions: list[Junction] = []
-        self.standstills = Standstills()
+        self.standstills = Standstills(has_odometry)
         self.samples: list[list[Profile | None]] = []
         """The stripes of frames that are evenly spread over the source."""
         self.unplaced, self.reach_mm = 0, (math.inf, -math.inf)

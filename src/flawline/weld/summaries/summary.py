@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
-from flawline.core.wording import printable
+from flawline.core.wording import counted, printable
 from flawline.weld.candidates.corners import cross_section, other_joint
 from flawline.weld.candidates.triangulation import WeldDirection, optics_of
 from flawline.weld.grading.grader import Grader, Grades, OnSection
@@ -40,6 +41,7 @@ class Summary:
     length_mm: float | None
     unplaced: int
     """Frames without a distance."""
+    travel_by: Literal["odometry", "texture"] | None
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -52,7 +54,12 @@ class Summary:
             warnings.append(f"Only the first {MAX_LISTED:,} lost stretches and junctions are listed.")
         if has_travel and self.unplaced:
             warnings.append(f"{self.unplaced:,} frames have no distance: they lack a time_s, or odometry for it.")
-        if self.length_mm == 0 and self.frames > 1:
+        if self.travel_by == "texture" and self.unplaced:
+            warnings.append(
+                f"The plate's texture gives no distance for {counted(self.unplaced, 'frame')}. "
+                "The distances after them take the robot to have kept its speed."
+            )
+        if has_travel and self.length_mm == 0 and self.frames > 1:
             warnings.append("The odometry shows no travel. Is it stuck?")
         if self.frozen and not self.grades:
             warnings.append(f"The picture stands still from frame {self.frozen[0][0].frame}. Is it frozen?")
@@ -73,13 +80,20 @@ def _other_joint(statistics: Statistics, axis: int, rig: Rig | None, recipe: Wel
 
 
 def summarise(
-    source: WeldSource, recipe: WeldRecipe, consumers: Sequence[Consumer], on_section: OnSection = lambda *_: None
+    source: WeldSource,
+    recipe: WeldRecipe,
+    consumers: Sequence[Consumer],
+    on_section: OnSection = lambda *_: None,
+    is_steered: bool = False,
 ) -> Summary:
     """The `consumers` get each reading first, in their order."""
     rig, is_graded = source.rig, bool(recipe.chosen_limits())
     if is_graded and not rig:
         raise InputError("Limits are in mm, which needs a rig. Give --rig.")
-    pipeline, statistics, failure = Pipeline(rig, recipe, source.lag_frames(recipe)), Statistics(), None
+    if (measures_travel := source.measures_travel(recipe, is_steered)) and not rig:
+        raise InputError("Distances from the plate's texture need a rig. Give --rig.")
+    pipeline = Pipeline(rig, recipe, source.lag_frames(recipe), measures_travel)
+    statistics, failure = Statistics(source.has_travel), None
     graders = {
         axis: Grader(rig, axis, recipe, statistics.junctions, on_section)
         for axis, optics in enumerate(optics_of(rig))
@@ -120,4 +134,5 @@ def summarise(
         grades=grades,
         length_mm=round(most_mm - least_mm, 1) if rig and least_mm <= most_mm else None,
         unplaced=statistics.unplaced,
+        travel_by=None if least_mm > most_mm else "texture" if measures_travel else "odometry",
     )

@@ -1,0 +1,1 @@
+"""How the robot really moves, from the plate's texture."""
