@@ -12,7 +12,9 @@ import cv2
 import numpy as np
 
 from flawline.arrays import arc_lengths
-from flawline.weld.simulate.crawler import PROBE_MM, make_course, steer
+from flawline.weld.simulate.crawler import PROBE_MM, Crawler, far_off, steer
+from flawline.weld.simulate.laser import Head
+from flawline.weld.simulate.site import make_course
 
 LENGTH_MM, SETTLED_MM = 1000, 200
 RUNS, WIDTH_PX = [*map(int, sys.argv[1:]), *(20, 640)[len(sys.argv) - 1 :]]
@@ -20,7 +22,9 @@ RUNS, WIDTH_PX = [*map(int, sys.argv[1:]), *(20, 640)[len(sys.argv) - 1 :]]
 
 def run(seed: int) -> tuple[float, float, bool]:
     cv2.setNumThreads(1)
-    journey = steer(make_course(seed, LENGTH_MM), seed, LENGTH_MM, (WIDTH_PX, WIDTH_PX * 3 // 4))
+    journey = steer(
+        Crawler(make_course(seed, LENGTH_MM), Head((WIDTH_PX, WIDTH_PX * 3 // 4)), far_off(seed), seed), LENGTH_MM
+    )
     gone = arc_lengths(journey.places)
     errors = journey.errors_mm[gone >= min(SETTLED_MM, gone[-1])]
     rms, worst = float(np.sqrt(np.mean(errors**2))), float(errors.max())

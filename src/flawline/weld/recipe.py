@@ -95,6 +95,25 @@ class WeldRecipe(Recipe):
     settle_mm: float = Field(
         40.0, ge=10, le=1000, description="Steering: travel in which an offset halves. Raise it if the robot weaves."
     )
+    weld_offset_mm: float = Field(
+        0.0, ge=-1000, le=1000, description="Steering: keep the weld this far to the left of the turning point."
+    )
+    max_lift_mm: float = Field(
+        8.0, gt=0, le=100, description="Steering: how far the plate may lie from where the mount says."
+    )
+    clearance_mm: float | None = Field(
+        None,
+        gt=0,
+        le=100,
+        examples=[8.0],
+        description="Steering: what stands higher is in the way. By default 2.5 above the weld, and at least 4.",
+    )
+    robot_width_mm: float | None = Field(
+        None,
+        gt=0,
+        examples=[180.0],
+        description="Steering: the width of the way that must be clear. By default all that the stripes show.",
+    )
     save_stripes: bool = Field(False, description="Also write each stripe's centre at every column or row.")
     full_video: bool = Field(False, description="Write the overlay video of every frame, and not excerpts.")
 

@@ -24,7 +24,8 @@ def demo(*, out: Path | None = None) -> None:
     from flawline.core.part import Part
     from flawline.outputs.folder import OWN_NAMES, check_unused, new_folder
     from flawline.weld.report.plots import crawler_path
-    from flawline.weld.simulate import crawler, footage
+    from flawline.weld.simulate import crawler, footage, site
+    from flawline.weld.simulate.laser import Head
     from flawline.weld.simulate.seam import Branch, Flaw, Seam, save_scan
 
     out = out or new_folder("demo")
@@ -59,8 +60,9 @@ def demo(*, out: Path | None = None) -> None:
         *(Job(INSPECTIONS["connector"], Part((picture,)), ConnectorRecipe()) for picture in pictures),
     ]
     run_jobs(jobs, Run(out), in_full=True)
-    journey = crawler.steer(crawler.make_course(1, COURSE_MM), 1, COURSE_MM, (320, 240))
-    plot = crawler_path(journey.course.welds, journey.places, journey.errors_mm, crawler.PROBE_MM, out / "steering.png")
+    course = site.make_course(1, COURSE_MM)
+    journey = crawler.steer(crawler.Crawler(course, Head((320, 240)), crawler.far_off(1), 1), COURSE_MM)
+    plot = crawler_path(course.welds, journey.places, journey.errors_mm, crawler.PROBE_MM, out / "steering.png")
     say(
         f"A simulated crawler, steered round a junction from 15 mm off, ends {journey.errors_mm[-1]:.1f} mm off: {plot}"
     )

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from flawline.weld.steering.stop import StopCode
+
 VALID_MS = 250
 
 
@@ -29,3 +31,5 @@ class Guidance(NamedTuple):
     valid_ms: int = VALID_MS
     """Without a newer message by then, the robot must stop."""
     format: int = 1
+    code: StopCode | None = None
+    """Of the reason."""

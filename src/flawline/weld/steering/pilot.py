@@ -1,8 +1,7 @@
-"""`flawline.weld.Pilot`: follow the weld, take the route's turns, and stop at any doubt."""
+"""`flawline.weld.Pilot`: follow the weld, take the route's turns, and stop unless every monitor lets it drive."""
 
 import cmath
 import math
-from collections import deque
 from typing import Literal
 
 import numpy as np
@@ -10,26 +9,31 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.recipe import RecipeLike
-from flawline.weld.candidates.triangulation import Optics, toes_in_space
-from flawline.weld.record import Junction
+from flawline.sources.files.images import checked, demosaic
+from flawline.weld.steering.branches import BranchFinder
+from flawline.weld.steering.controller import Controller
 from flawline.weld.steering.guidance import Guidance
-from flawline.weld.steering.pid import Pid
-from flawline.weld.steering.stillness import Stillness
-from flawline.weld.steering.trail import DeadReckoning, Line, Pose, Trail
-from flawline.weld.stripes.profile import STRIPES
+from flawline.weld.steering.monitors.motion import RESPONSE_S, MotionMonitor
+from flawline.weld.steering.monitors.picture import NO_FRAME, PictureMonitor
+from flawline.weld.steering.monitors.plate import PlateMonitor
+from flawline.weld.steering.monitors.way import WayMonitor
+from flawline.weld.steering.monitors.weld import WeldMonitor
+from flawline.weld.steering.reckoning import Reckoning, Step, Wheels
+from flawline.weld.steering.route import Route
+from flawline.weld.steering.scene import Scene, SceneReader
+from flawline.weld.steering.stop import Stop, StopCode, to_the_side
+from flawline.weld.steering.trail import Line, Trail
 from flawline.weld.tracker import RigLike, load_rig_and_recipe
 from flawline.weld.tracking.reading import Reading
+from flawline.weld.travel.odometer import Odometer
+from flawline.weld.travel.pose import Pose
 
 FASTEST_MM_S = 500.0
-STALE_S = 0.2  # a frame this old, or this long unchanged, stops the robot
-STILL_MM, RUN_UP_S = 3.0, 0.1  # of travel that must show in the picture, and for the motors to start
-BLIND_MM = 5.0
+LOCK_FRAMES = 5  # without an objection, before it may start
 JUNCTION_WIDTHS = 2.5  # of the bead: how far a junction may hide it
-JUMP_MM = 6.0  # of the weld from its trail: further is something else
-STEEPEST = math.radians(20)  # approach to the weld
-MIN_TURN, MAX_TURN = math.radians(40), math.radians(135)
-LOCK_FRAMES = 5
-SETTLED_MM = 2.0  # within this the offset is summed
+BRANCH_MM = 15.0  # of a branch that may be driven before it is measured, for that much of it has been mapped
+CORNER_OFFSET_MM = 20.0  # to start further from a fillet may be to steer into a wall
+ARRIVED_MM, ARRIVED_TURN = 0.1, math.radians(2)
 
 
 class Pilot:
@@ -45,191 +49,213 @@ class Pilot:
     def __init__(
         self, rig: RigLike = None, *, max_speed_mm_s: float, recipe: RecipeLike = None, **settings: object
     ) -> None:
-        rig, self._recipe = load_rig_and_recipe(rig, recipe, **settings)
+        rig, recipe = load_rig_and_recipe(rig, recipe, **settings)
         if rig is None or rig.mount is None:
             raise InputError("Steering needs a rig with a [mount]. `flawline calibrate --drive` adds one.")
         if not 0 < max_speed_mm_s <= FASTEST_MM_S:
             raise InputError(
                 f"The speed limit is {max_speed_mm_s:g} mm/s, and must be above 0 and within {FASTEST_MM_S:g}."
             )
-        self._mount, self._speed = rig.mount, max_speed_mm_s
-        self._optics = {STRIPES.index(name): Optics.of(rig, name) for name in rig.laser.planes}
-        self._across = rig.stripe_across_travel()
-        # Gains are per mm of travel, so that they hold at any speed. Both poles lie at -pace.
-        pace, self._max_turn = 1.7 / self._recipe.settle_mm, math.radians(self._recipe.max_turn_deg_s)
-        self._pid = Pid(pace**2, pace**3 / 8, 2 * pace, self._max_turn / max_speed_mm_s, pace**2)
-        self._route, self._reckoning, self._trail = deque(self._recipe.route), DeadReckoning(), Trail()
-        self._seen: deque[tuple[int, complex]] = deque(maxlen=1000)  # where the stripe lay in each frame
-        self._junction: complex | None = None
-        self._action: str | None = None
-        self._turn_from, self._branch, self._seen_at_mm, self._before = 0.0, Trail(), 0.0, Pose()
-        self._ahead_mm = self._width_mm = 0.0
-        self._stand_off_mm: float | None = None
-        self._taken_s, self._stillness = -math.inf, Stillness()
-        self._locked = self._seq = self._crossings = 0
+        if recipe.route and (recipe.joint != "butt" or recipe.weld_offset_mm):
+            raise InputError("A route needs a butt weld under the turning point, for only there are junctions taken.")
+        self._recipe, self._speed, self._camera_mm = recipe, max_speed_mm_s, rig.mount.camera_mm[2]
+        self._scenes, self._odometer = SceneReader(rig, recipe.joint), Odometer(rig)
+        self._reckoning, self._controller = Reckoning(recipe.delay_s), Controller(recipe, max_speed_mm_s)
+        self._trail, self._branches, self._route = Trail(), BranchFinder(self._scenes.px_mm), Route(recipe.route)
+        self._picture, self._plate = PictureMonitor(), PlateMonitor(recipe.max_lift_mm)
+        self._way, self._weld = WayMonitor(recipe.clearance_mm, recipe.robot_width_mm), WeldMonitor(recipe.joint)
+        self._motion = MotionMonitor(max_speed_mm_s)
+        self._level_mm: float | None = None
+        self._frame_s, self._turned_at_mm = 0.05, -math.inf
+        self._clear_frames = self._seq = 0
         self.state: Literal["stopped", "following", "turning"] = "stopped"
-        self.reason: str | None = "Waiting for the operator."
+        self.cause: Stop | None = Stop("waiting", "Waiting for the operator.")
+        """Why it is stopped."""
+        self.objection = NO_FRAME
+        """Why `start` was refused."""
         self.stops: list[str] = []
 
+    @property
+    def reason(self) -> str | None:
+        return self.cause.reason if self.cause else None
+
+    @property
+    def pose(self) -> Pose:
+        """As the newest frame was taken, from where the first one was."""
+        return self._reckoning.then
+
     def start(self, now_s: float) -> bool:
-        """The operator's word. It is refused, and not remembered, unless the weld is in sight now."""
-        if self.state == "stopped" and self._locked >= LOCK_FRAMES and now_s - self._taken_s < STALE_S:
-            self.state, self.reason = "following", None
-            self._stillness.expect_from(now_s + self._recipe.delay_s + RUN_UP_S)
-            self._pid.reset()
+        """The operator's word. It is refused, and not remembered, unless the last frames have earned it."""
+        if self.state == "stopped" and self._picture.is_stale(now_s):
+            self.objection = NO_FRAME
+        elif self.state == "stopped" and self._clear_frames >= LOCK_FRAMES:
+            self.state, self.cause = "following", None
+            self._picture.expect_change_from(now_s + self._recipe.delay_s + RESPONSE_S)
+            self._controller.reset()
+            self._motion.reset()
         return self.state != "stopped"
 
-    def stop(self, reason: str) -> None:
+    def stop(self, reason: str, code: StopCode = "operator") -> None:
+        self._halt(Stop(code, reason))
+
+    def _halt(self, stop: Stop) -> None:
         if self.state != "stopped":
-            self.state, self.reason = "stopped", reason
-            self.stops = [*self.stops[-999:], reason]
-            self._junction = self._action = None
+            self.state, self.cause, self.stops = "stopped", stop, [*self.stops[-999:], stop.reason]
+            self._clear_frames, self.objection, self._turned_at_mm = 0, stop, -math.inf
+            self._route.leave()
 
     def tick(self, now_s: float) -> Guidance | None:
         """Call it while no frame comes. It gives *stop* once the last one is too old, and else nothing."""
-        if now_s - self._taken_s >= STALE_S:
-            self.stop("No new frame has come.")
+        if self._picture.is_stale(now_s):
+            self._halt(NO_FRAME)
         return self._message(now_s, None) if self.state == "stopped" else None
 
-    def update(self, reading: Reading, frame: Array, now_s: float) -> Guidance:
-        """`reading.time_s` is when the frame came, on the same clock as `now_s`."""
-        if reading.time_s is None:
-            raise InputError("Steering needs each frame's time_s.")
-        if reading.time_s - self._taken_s > 1.5 * STALE_S:
-            self.stop("No new frame has come.")
-            self._locked = 0
-        self._taken_s = reading.time_s
-        self._stillness.see(frame, reading.time_s)
-        if now_s - self._taken_s >= STALE_S:
-            self.stop("The frames come late.")
-        if now_s - self._stillness.same_since_s >= STALE_S - 1e-6:
-            self.stop("The picture is frozen.")
-        if now_s - self._stillness.alike_since_s >= max(STALE_S, STILL_MM / self._speed) - 1e-6:
-            self.stop("The picture is frozen, or the robot has stalled.")
+    def update(
+        self,
+        reading: Reading,
+        frame: Array,
+        now_s: float,
+        *,
+        distance_mm: float | None = None,
+        heading_deg: float | None = None,
+    ) -> Guidance:
+        """Decide what the robot is to do next.
 
-        then, now = self._reckoning.at(self._taken_s - self._recipe.delay_s), self._reckoning.at(now_s)
-        middle = self._middle(reading, self._across)
-        self._locked = 0 if middle is None else self._locked + 1
-        if self.state == "turning":
-            self._turn(middle, then, now)
-        else:
-            self._watch(reading, middle, then, now)
-        return self._message(now_s, self._trail.line(now) if self.state != "turning" else None)
+        Args:
+            reading: The Tracker's, of this frame. Its time_s is when the frame came, on the same clock as `now_s`.
+            frame: The picture.
+            now_s: The time now.
+            distance_mm: How far the robot had gone by then, by its odometry, if it has any.
+            heading_deg: Its heading by that, positive to the left.
+        """
+        if reading.time_s is None or not math.isfinite(now_s + (distance_mm or 0) + (heading_deg or 0)):
+            raise InputError("Steering needs each frame's time_s, and finite times and odometry.")
+        frame, is_driving = checked("The frame", frame), self.state != "stopped"
+        image = demosaic("The frame", frame, self._recipe.bayer)
+        travel = reading.travel or self._odometer.update(image, reading.profiles, self._scenes.across, reading.motion)
+        wheels = None if distance_mm is None else Wheels(distance_mm, heading_deg)
+        step, scene = self._reckoning.update(reading.time_s, travel.move, wheels), self._scenes.read(reading, image)
+        sweep_mm, self._level_mm = step.sweep_mm(self._scenes.middle.real), scene.level_mm
+        self._frame_s += 0.2 * (min(step.seconds, 0.2) - self._frame_s)
+        commands = self._reckoning.commands.since(reading.time_s - self._recipe.delay_s - RESPONSE_S)
+        weld = self._weld.usual or scene.weld
 
-    def _middle(self, reading: Reading, axis: int) -> complex | None:
-        if (weld := reading.welds[axis]).state != "measured" or axis not in self._optics:
-            return None
-        x, y, z = self._mount.to_robot(toes_in_space(self._optics[axis], weld)).mean(axis=0).tolist()
-        if axis == self._across:
-            self._ahead_mm, self._stand_off_mm = x, self._mount.camera_mm[2] - z
-            self._width_mm = weld.width_mm or 0.0
-        return complex(x, y)
-
-    def _watch(self, reading: Reading, middle: complex | None, then: Pose, now: Pose) -> None:
-        if self.state == "stopped":  # it may be moved by hand
-            self._trail.points.clear()
-        self._trail.forget_behind(then)
-        expected = self._trail.line(then, self._ahead_mm)
-        # A junction distorts the weld; but misaligned plates look like one, with the weld still in sight.
-        jump_mm = JUMP_MM / 3 if reading.in_junction else JUMP_MM
-        if middle is not None and (expected is None or abs(middle.imag - expected.offset_mm) < jump_mm):
-            self._trail.add(then.to_world(middle))
-            self._seen_at_mm = then.gone_mm
-        beside = expected.offset_mm if expected else 0.0
-        self._seen.append((reading.frame, then.to_world(complex(self._ahead_mm, beside))))
-        crossing = self._middle(reading, 1 - self._across)
-        if (
-            crossing is not None
-            and crossing.real > self._ahead_mm
-            and self._action is None
-            and self._is_apart(then, crossing)
-        ):
-            self._junction, self._crossings = then.to_world(complex(crossing.real, beside)), self._crossings + 1
+        stops = [
+            self._picture.check(frame, reading.time_s, now_s, is_driving),
+            self._plate.check(scene, sweep_mm, is_driving),
+            self._way.check(scene, weld, sweep_mm, is_driving) if weld else None,
+            self._motion.check(step, commands, sweep_mm, reading.motion == "moved") if is_driving else None,
+        ]
         if self.state == "stopped":
-            return
-        if reading.junction and reading.junction.stripe == STRIPES[self._across]:
-            self._meet(reading.junction)
+            stops.append(self._wait(scene, step, travel.move is not None or travel.is_doubted))
+        elif self.state == "following":
+            stops.append(self._follow(scene, step, sweep_mm, now_s))
+        else:
+            self._turn(scene)
+        stop = next(filter(None, stops), None)
+        self._clear_frames, self.objection = (0, stop) if stop else (self._clear_frames + 1, self.objection)
+        if stop:
+            self._halt(stop)
+        return self._message(now_s, None if self.state == "turning" else self._trail.line(self._reckoning.now(now_s)))
 
-        to_junction = math.inf if self._junction is None else now.to_robot(self._junction).real
-        under_stripe = reading.in_junction or abs(to_junction - self._ahead_mm) < self._width_mm
-        blind_mm = then.gone_mm - self._seen_at_mm
-        if self._action is None and to_junction < 0:
-            if self._crossings >= 2 * LOCK_FRAMES:
-                self.stop("Another weld crosses here, and the junction could not be made out.")
-            self._junction = None
-        if self._junction is None:
-            self._crossings = 0
-        if self._action in ("left", "right", "stop"):  # the weld as far as the junction has been seen
-            if to_junction <= 0 and self._action == "stop":
-                self.stop("The route ends here.")
-            elif to_junction <= 0:
-                self.state, self._turn_from, self._branch = "turning", now.heading, Trail()
-        elif blind_mm > BLIND_MM and under_stripe and not self._route:
-            self.stop("There is a junction, and the route does not say what to do.")
-        elif blind_mm > (JUNCTION_WIDTHS * self._width_mm if under_stripe or self._action else BLIND_MM) or (
-            reading.welds[self._across].state == "none" and not (under_stripe or self._action)
-        ):
-            self.stop("The weld is lost.")
-        elif self._action == "straight" and not blind_mm:
-            self._junction = self._action = None
-
-    def _is_apart(self, then: Pose, point: complex) -> bool:
-        """The stripe along the weld also meets the followed one, at a slant, when the robot is off it."""
-        line = self._trail.line(then, self._ahead_mm)
-        beside = line.offset_mm + line.heading * (point.real - self._ahead_mm) if line else point.imag
-        return abs(point.imag - beside) > self._width_mm
-
-    def _meet(self, junction: Junction) -> None:
-        if self._action in ("left", "right", "stop"):
-            return self.stop("A second junction follows too closely.")
-        if not self._route:
-            return self.stop("There is a junction, and the route does not say what to do.")
-        passed = [place for frame, place in self._seen if junction.first_frame <= frame <= junction.last_frame]
-        self._junction, self._action = (passed[0] + passed[-1]) / 2, self._route.popleft()
-        is_mirrored = self._mount.rotation[1][self._across] > 0  # the picture's x (or y) runs to the robot's left
-        sides = {"right" if (each in ("right", "down")) != is_mirrored else "left" for each in junction.branches}
-        if self._action not in {"stop", *sides, *["straight"] * bool(junction.goes_on)}:
-            self.stop(f"The route says {self._action}, and no weld goes that way.")
+    def _wait(self, scene: Scene, step: Step, has_texture: bool) -> Stop | None:
+        """The robot may be moved by hand meanwhile, so nothing is kept of the weld before."""
+        self._weld.forget()
+        self._branches.reset()
+        self._trail.points.clear()
+        if not (self._weld.see(scene.weld, None, 0.0, False) and scene.weld):
+            return self._weld.doubt() if scene.weld else Stop("weld_lost", "No weld is in sight.")
+        self._trail.add(self.pose.to_world(scene.weld.middle))
+        off_mm = scene.weld.middle.imag - self._recipe.weld_offset_mm
+        if self._recipe.joint == "fillet" and abs(off_mm) > CORNER_OFFSET_MM:
+            advice = "Move the robot, or set weld_offset_mm."
+            return Stop("off_weld", f"The fillet lies {to_the_side(scene.weld.middle.imag)}. {advice}")
+        if not (has_texture or step.rolled):
+            return Stop("motion_unseen", "The plate shows no texture to see the motion by. Light it, or give odometry.")
         return None
 
-    def _turn(self, middle: complex | None, then: Pose, now: Pose) -> None:
-        """On the spot, until the branch has swept round to lie straight ahead."""
-        way = 1 if self._action == "left" else -1
-        if middle is not None and self._locked >= 3 and abs(middle.imag) < 0.6 * middle.real:
-            point = then.to_world(middle)
-            if way * math.remainder(cmath.phase(point - now.place) - self._turn_from, math.tau) > MIN_TURN:
-                self._branch.points.append(point)
-                if way * now.to_robot(point).imag <= 0.5 and len(self._branch.points) >= 3:
-                    self._trail.points.clear()
-                    self._trail.points.extend(np.linspace(now.place, point, 30).tolist())
-                    self.state, self._junction, self._action, self._seen_at_mm = "following", None, None, now.gone_mm
-                    self._pid.reset()
-                    return
-        if way * (now.heading - self._turn_from) > MAX_TURN:
-            self.stop("The turn failed: no weld came into sight.")
+    def _follow(self, scene: Scene, step: Step, sweep_mm: float, now_s: float) -> Stop | None:
+        then, now, route, ahead_mm = self.pose, self._reckoning.now(now_s), self._route, self._scenes.middle.real
+        self._trail.forget_behind(then)
+        line, under, weld = self._trail.line(then, ahead_mm), self._trail.line(now), self._weld.usual
+        if not (line and under and weld):
+            return self._weld.doubt()
+        found = None
+        if self._recipe.joint == "butt":
+            expected = weld._replace(middle=complex(ahead_mm, line.offset_mm))
+            found = self._branches.update(scene, expected, then, sweep_mm, step.seen.lift_mm if step.seen else None)
+        is_leaving, in_junction = route.action in ("left", "right", "stop"), self._branches.is_open
+        if self._weld.see(scene.weld, line.offset_mm, sweep_mm, in_junction) and scene.weld and not is_leaving:
+            # A junction distorts the weld; but misaligned plates look like one, with the weld still in sight.
+            if not in_junction or (self._branches.is_long(then) and abs(scene.weld.middle.imag - line.offset_mm) < 2):
+                self._trail.add(then.to_world(scene.weld.middle))
+            if route.action and not in_junction:
+                route.leave()
+        if (
+            stop := route.meet(found, then, line, ahead_mm)
+            if found
+            else route.foresee(scene.crossing, weld, then, line)
+        ):
+            return stop
+
+        if route.action in ("left", "right", "stop"):  # the weld as far as the junction has been seen
+            if self._to_junction_mm(now) > ARRIVED_MM:
+                return None
+            if route.action == "stop":
+                return Stop("route_end", "The route ends here.")
+            self.state = "turning"
+            return None
+        is_fresh = then.gone_mm - self._turned_at_mm < 2 * BRANCH_MM
+        hidden_mm = JUNCTION_WIDTHS * weld.width_mm if in_junction or route.action else BRANCH_MM * is_fresh
+        stop = self._weld.check(hidden_mm, under.offset_mm - self._recipe.weld_offset_mm)
+        if stop and stop.code == "weld_lost" and is_fresh:
+            return Stop("turn_failed", "The turn failed: no weld came into sight.")
+        return stop
+
+    def _to_junction_mm(self, now: Pose) -> float:
+        return math.inf if self._route.junction is None else now.to_robot(self._route.junction).real
+
+    def _still_to_turn(self, pose: Pose) -> float:
+        """A robot wanders as it turns, so it ends aimed back at the branch."""
+        route = self._route
+        off_mm = 0.0 if route.junction is None else ((route.junction - pose.place) / cmath.rect(1, route.heading)).imag
+        return route.heading + self._controller.approach(off_mm) - pose.heading
+
+    def _turn(self, scene: Scene) -> None:
+        """On the spot, until the branch lies straight ahead."""
+        route = self._route
+        if scene.weld:
+            route.aim(self.pose.to_world(scene.weld.middle))
+        if abs(self._still_to_turn(self.pose)) < ARRIVED_TURN and route.junction is not None:
+            reach = np.arange(-20, self._scenes.middle.real, 1.5)
+            self._trail.points.clear()
+            self._trail.points.extend((route.junction + reach * cmath.rect(1, route.heading)).tolist())
+            self.state, self._turned_at_mm = "following", self.pose.gone_mm
+            for each in (self._controller.reset, self._weld.forget, self._branches.reset, route.leave):
+                each()
 
     def _message(self, now_s: float, line: Line | None) -> Guidance:
-        now, speed, turn = self._reckoning.at(now_s), 0.0, 0.0
+        now, speed, turn = self._reckoning.now(now_s), 0.0, 0.0
+        to_junction_mm = self._to_junction_mm(now)
         if self.state == "turning":
-            turn = self._max_turn * (1 if self._action == "left" else -1)
+            turn = self._controller.turn_on_spot(self._still_to_turn(now), self._frame_s)
         elif self.state == "following" and line:
-            # Far from the weld the error is capped, or the robot would head at it and lose it from view.
-            reach = STEEPEST * self._pid.derivative / self._pid.proportional
-            summed_mm = (now.gone_mm - self._before.gone_mm) * (abs(line.offset_mm) < SETTLED_MM)
-            bend = self._pid.update(min(max(line.offset_mm, -reach), reach), line.heading, summed_mm, line.bend)
-            speed, turn = self._speed, bend * self._speed
-        self._reckoning.command(now_s, speed, turn)
-        self._before, self._seq = now, self._seq + 1
+            is_leaving = self._route.action in ("left", "right", "stop")
+            speed = min(self._speed, max(to_junction_mm, ARRIVED_MM) / self._frame_s) if is_leaving else self._speed
+            turn = speed * self._controller.bend(line, self._reckoning.drift, now.gone_mm)
+        self._reckoning.commands.add(now_s, speed, turn)
+        self._seq, age_s = self._seq + 1, now_s - self._picture.taken_s
         return Guidance(
-            self._seq,
-            "stop" if self.state == "stopped" else "drive",
-            speed,
-            round(math.degrees(turn), 3),
-            self.state,
-            self.reason,
-            round(1000 * (now_s - self._taken_s), 1) if math.isfinite(self._taken_s) else None,
-            round(line.offset_mm, 2) if line else None,
-            round(math.degrees(line.heading), 2) if line else None,
-            round(self._stand_off_mm, 1) if line and self._stand_off_mm else None,
-            None if self._junction is None else round(now.to_robot(self._junction).real, 1),
+            seq=self._seq,
+            command="stop" if self.state == "stopped" else "drive",
+            speed_mm_s=speed,
+            turn_deg_s=round(math.degrees(turn), 3),
+            state=self.state,
+            reason=self.reason,
+            age_ms=round(1000 * age_s, 1) if math.isfinite(age_s) else None,
+            offset_mm=round(line.offset_mm, 2) if line else None,
+            heading_deg=round(math.degrees(line.heading), 2) if line else None,
+            stand_off_mm=round(self._camera_mm - self._level_mm, 1) if line and self._level_mm is not None else None,
+            junction_mm=round(to_junction_mm, 1) if math.isfinite(to_junction_mm) else None,
+            code=self.cause.code if self.cause else None,
         )

@@ -1,6 +1,6 @@
 """Where the weld lies about the robot.
 
-A stripe shows one point of it, ahead of the wheels and a moment ago. Dead reckoning carries those points back
+A stripe shows one point of it, ahead of the wheels and a moment ago. The robot's motion carries those points back
 under the robot. Points are complex: x + iy, in mm.
 """
 
@@ -11,41 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flawline.weld.travel.pose import Pose
+
 NEAR_MM = 14.0  # the weld's shape at the robot is fitted over about this much to each side
 SPACING_MM = 0.7
 HEADING_SPREAD, BEND_SPREAD = 0.25, 1 / 400  # what is expected of them before any is seen
-
-
-class Pose(NamedTuple):
-    place: complex = 0j
-    heading: float = 0.0
-    gone_mm: float = 0.0
-
-    def to_world(self, point: complex) -> complex:
-        return self.place + point * cmath.exp(1j * self.heading)
-
-    def to_robot(self, point: complex) -> complex:
-        return (point - self.place) * cmath.exp(-1j * self.heading)
-
-    def moved(self, distance_mm: float, turn: float) -> Pose:
-        step = distance_mm * cmath.exp(1j * (self.heading + turn / 2))
-        return Pose(self.place + step, self.heading + turn, self.gone_mm + distance_mm)
-
-
-class DeadReckoning:
-    """The poses that the commands lead to."""
-
-    def __init__(self) -> None:
-        self._past: deque[tuple[float, Pose, float, float]] = deque(maxlen=400)
-
-    def command(self, time_s: float, speed_mm_s: float, turn_rate: float) -> None:
-        self._past.append((time_s, self.at(time_s), speed_mm_s, turn_rate))
-
-    def at(self, time_s: float) -> Pose:
-        for since, pose, speed, turn_rate in reversed(self._past):
-            if since <= time_s:
-                return pose.moved(speed * (time_s - since), turn_rate * (time_s - since))
-        return self._past[0][1] if self._past else Pose()
 
 
 class Line(NamedTuple):
