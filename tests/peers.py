@@ -1,5 +1,6 @@
 """Real servers and real Flawline processes, on loopback."""
 
+import json
 import os
 import shutil
 import socket
@@ -88,3 +89,24 @@ def filming(port, picture, size):
     finally:
         closing.set()
         thread.join()
+
+
+class RailRobot:
+    """Hears guidance on UDP, and moves on by one of its frames each time it is filmed while told to drive."""
+
+    def __init__(self, link, frames):
+        link.bind(("127.0.0.1", 0))
+        self.address, self.heard, self.place, self._frames = f"udp://127.0.0.1:{link.getsockname()[1]}", [], 0, frames
+        threading.Thread(target=self._listen, args=(link,), daemon=True).start()
+
+    def _listen(self, link):
+        with suppress(OSError):
+            while True:
+                self.heard.append(json.loads(link.recv(2048)) | {"heard_s": time.monotonic()})
+
+    def is_driving(self):
+        return bool(self.heard) and self.heard[-1]["command"] == "drive"
+
+    def picture(self, number):
+        self.place = min(self.place + self.is_driving(), len(self._frames) - 1)
+        return self._frames[self.place]

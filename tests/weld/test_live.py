@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from peers import FLAWLINE, filming, free_port, program, rtsp_server, running, until
+from peers import FLAWLINE, RailRobot, filming, free_port, program, rtsp_server, running, until
 
 import flawline
 from flawline.sources.live.address import without_secrets
@@ -18,6 +18,8 @@ from flawline.weld.inputs.live import LiveSource
 from flawline.weld.simulate import crawler
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
+from flawline.weld.simulate.site import Course, Thing, straight
+from flawline.weld.travel.pose import Pose
 
 SIZE = (320, 240)
 
@@ -111,6 +113,43 @@ def test_a_reconnected_stream_never_moves_the_robot_by_itself(mediamtx, picture,
     assert flawline.weld.inspect(tmp_path / "out" / record["files"]["live_2"]).verdict == "measured"
     written = [path.read_bytes() + bytes(path) for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert b"s3cret" not in b"".join(written) + printed.encode()
+
+
+def test_a_steered_runs_report_shows_its_path_and_the_frame_of_each_stop(mediamtx, tmp_path, page):
+    course, head = Course([straight(-10, 200)], [], things=(Thing(100 - 25j, 160 - 25j, 10, 30),)), Head(SIZE)
+    camera, frames, port = crawler.Crawler(course, head, Pose(), 1, sun=False), [], free_port()
+    for number in range(36):
+        camera.pose = Pose(1.5 * number)
+        frames.append(camera.look())
+    crawler.mounted(head).save(tmp_path / "rig.toml")
+    with socket.socket(type=socket.SOCK_DGRAM) as link, rtsp_server(mediamtx, tmp_path, port):
+        robot = RailRobot(link, frames)
+        words = ["--rig", "rig.toml", "--out", "out", "--steer", robot.address, "--max-speed-mm-s", 30]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "bufsize": 0}
+        with (
+            filming(port, robot.picture, SIZE) as address,
+            running([*FLAWLINE, "weld", address, *words], cwd=tmp_path, **pipes) as process,
+        ):
+            # A busy machine may stop it on the way, so the word is given again and again.
+            until(
+                lambda: process.stdin.write(b"start\n") and any(each["code"] == "obstacle" for each in robot.heard), 120
+            )
+            time.sleep(0.5)
+            process.stdin.write(b"start\n")
+            time.sleep(0.5)
+            assert not robot.is_driving()
+            process.send_signal(signal.SIGINT)
+            assert b"Not started. Something" in process.communicate(timeout=60)[0]
+    record = json.loads((tmp_path / "out/results.jsonl").read_text())
+    *_, halt = halts = record["live"]["halts"]
+    assert (halt["code"], halt["x_mm"], record["travel_by"]) == ("obstacle", pytest.approx(43, abs=8), "texture")
+    assert record["live"]["stops"] == [each["reason"] for each in halts]
+    table = (tmp_path / "out" / record["files"]["steering"]).read_text()
+    assert 0 < table.index(",following,,30") < table.index(",stopped,obstacle,0")
+    page.goto((tmp_path / "out/report.html").as_uri())
+    assert "stands in the way" in page.inner_text("#stops")
+    widths = page.eval_on_selector_all("#steering img", "images => images.map(each => each.naturalWidth)")
+    assert widths == [1000, *[SIZE[0]] * len(halts)]
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_a_count_of_the_rest(mediamtx, picture, tmp_path, run):

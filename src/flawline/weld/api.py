@@ -22,9 +22,10 @@ from flawline.weld.inputs.recording import Recording
 from flawline.weld.inputs.scan import Scan
 from flawline.weld.inputs.source import WeldSource
 from flawline.weld.recipe import WeldRecipe
-from flawline.weld.record import Live, WeldRecord
+from flawline.weld.record import Halt, Live, WeldRecord
 from flawline.weld.report.writer import ReportWriter
 from flawline.weld.rig import Rig
+from flawline.weld.steering.log import SteeringLog
 from flawline.weld.steering.loop import Steering, SteeringLoop
 from flawline.weld.summaries.summary import Summary, summarise
 from flawline.weld.tracker import RigLike, load_rig_and_recipe
@@ -47,13 +48,14 @@ def _record(
     source: WeldSource,
     summary: Summary,
     recipe: WeldRecipe,
-    stops: list[str],
+    halts: list[Halt],
     started_s: float,
 ) -> WeldRecord:
     judged, coverage = judge(summary, source.expected_frames, recipe)
     part, live = given if isinstance(given, Part) else None, None
     if isinstance(source, LiveSource):
-        live = Live(dropped_frames=source.stream.dropped, reconnections=source.stream.connections - 1, stops=stops)
+        stream, stops = source.stream, [each.reason for each in halts]
+        live = Live(dropped_frames=stream.dropped, reconnections=stream.connections - 1, stops=stops, halts=halts)
     return WeldRecord(
         part=part.name if part else "arrays",
         source=part.shown if part else "arrays",
@@ -88,8 +90,9 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
         raise InputError("Steering needs a live source. A recording never steers a robot.")
     if steering and recipe.speed_mm_s:
         raise InputError("A steered robot stops and turns, so speed_mm_s cannot place its readings. Set odometry_udp.")
-    loop = SteeringLoop(steering) if steering else None
     with ExitStack() as stack:
+        log = stack.enter_context(closing(SteeringLog(context.folder))) if steering else None
+        loop = SteeringLoop(steering, log) if steering and log else None
         source = (
             LiveSource(part.address, rig, recipe, context.folder, stack, loop.no_frame if loop else None)
             if part.address
@@ -102,8 +105,8 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
             source, recipe, [loop.add, report.add] if loop else [report.add], report.add_section, bool(loop)
         )
         report.end(summary)
-    record = _record(part, source, summary, recipe, steering.pilot.stops if steering else [], started_s)
-    return Inspected(record, source.images, lambda: report.finish(record))
+    record = _record(part, source, summary, recipe, log.halts if log else [], started_s)
+    return Inspected(record, source.images, lambda: report.finish(record, log.files if log else {}))
 
 
 def inspect(

@@ -80,11 +80,27 @@ class Resolution(Frozen):
     """The narrowest notch whose depth shows in full."""
 
 
+class Halt(Frozen):
+    """A steered robot was stopped."""
+
+    code: str
+    reason: str
+    frame: int
+    """The one that caused it, or the last before it."""
+    distance_mm: float
+    x_mm: float
+    y_mm: float
+    file: str | None
+    """The name of that frame's picture in the record's files."""
+
+
 class Live(Frozen):
     dropped_frames: int
     reconnections: int
     stops: list[str]
     """Why the robot was stopped, each time."""
+    halts: list[Halt] = []
+    """The same, with where it was."""
 
 
 class Spread(Frozen):

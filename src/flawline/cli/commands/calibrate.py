@@ -4,16 +4,17 @@ from pathlib import Path
 from flawline.cli.terminal import say, working
 from flawline.core.errors import InputError
 from flawline.core.wording import counted
+from flawline.weld.grading.limits import Joint
 from flawline.weld.rig import Colour, Rig
 
 
-def _add_mount(drive: Path, rig: Path | None, ahead_mm: float | None, out: Path) -> None:
+def _add_mount(drive: Path, rig: Path | None, ahead_mm: float | None, joint: Joint, out: Path) -> None:
     from flawline.weld.calibration.mount import find_mount
 
     if rig is None or ahead_mm is None or not 0 < ahead_mm <= 2000:
         raise InputError("--drive needs --rig, and --ahead-mm from 0 to 2000.")
     calibrated = Rig.load(rig)
-    mount, length_mm = find_mount(drive, calibrated, ahead_mm)
+    mount, length_mm = find_mount(drive, calibrated, ahead_mm, joint)
     calibrated.model_copy(update={"mount": mount}).save(out)
     say(f"From a drive of {length_mm:.0f} mm: the camera is {mount.camera_mm[2]:.0f} mm above the plate. Wrote {out}.")
 
@@ -29,6 +30,7 @@ def calibrate(
     drive: Path | None = None,
     rig: Path | None = None,
     ahead_mm: float | None = None,
+    joint: Joint = "butt",
     jobs: int | None = None,
 ) -> None:
     """Fit the camera and the laser's planes to pictures of a checkerboard, and write the rig.
@@ -42,6 +44,7 @@ def calibrate(
         drive: In place of the folder: video of a straight drive forward, centred over a weld. It mounts --rig.
         rig: With --drive: the rig to add to.
         ahead_mm: With --drive: from the point that the robot turns about to where the stripe crosses the weld.
+        joint: With --drive: the joint that was driven along.
         jobs: Cores to use; by default all.
     """
     from flawline.outputs.folder import check_new_file
@@ -50,7 +53,7 @@ def calibrate(
 
     check_new_file(out)
     if drive and not folder:
-        return _add_mount(drive, rig, ahead_mm, out)
+        return _add_mount(drive, rig, ahead_mm, joint, out)
     if drive or not (folder and corners and square_mm is not None):
         raise InputError("Give a folder of pictures with --corners and --square-mm, or else --drive.")
     if not (counts := re.fullmatch(r"\s*(\d{1,3})\s*[xX×,*]\s*(\d{1,3})\s*", corners)):

@@ -28,6 +28,8 @@ class Pose(NamedTuple):
     y_mm: float
     heading: float
     """In radians from x towards y."""
+    has_heading: bool = False
+    """The robot gave that itself."""
 
 
 class _Course:
@@ -62,6 +64,7 @@ class Odometry:
     def add(self, time_s: float, values: Mapping[str, float | None]) -> None:
         """`values` has distance_mm, or x_mm and y_mm, and maybe heading_deg. A distance alone is a straight path."""
         distance, (x, y, degrees) = values.get("distance_mm"), (values.get(name) for name in PLACE)
+        has_heading = degrees is not None and x is not None and y is not None
         if x is None or y is None:
             if distance is None:
                 raise ValueError("it needs distance_mm, or x_mm and y_mm")
@@ -78,7 +81,7 @@ class Odometry:
             distance = ahead + (last.distance_mm if last else 0.0)
         with self._lock:
             self._times.append(time_s)
-            self._poses.append(Pose(distance, x, y, heading))
+            self._poses.append(Pose(distance, x, y, heading, has_heading))
 
     def at(self, time_s: float | None) -> Pose | None:
         """None where the samples do not cover the time."""
@@ -92,7 +95,8 @@ class Odometry:
         if end - start > LONGEST_GAP_S or not start - LONGEST_GUESS_S <= time_s <= end + LONGEST_GUESS_S:
             return None
         share = min(max((time_s - start) / (end - start), -1), 3)  # two messages may come almost together
-        return Pose(*(a + share * (b - a) for a, b in zip(first, last, strict=True)))
+        distance, x, y, heading = (a + share * (b - a) for a, b in zip(first[:4], last[:4], strict=True))
+        return Pose(distance, x, y, heading, first.has_heading and last.has_heading)
 
     def forget_old(self) -> None:
         with self._lock:

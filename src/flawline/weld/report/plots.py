@@ -1,6 +1,7 @@
 """A weld's plots: along it, from above, a crawler's path, and a calibration's residuals."""
 
 import csv
+from collections import defaultdict
 from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -10,10 +11,10 @@ from matplotlib.figure import Figure
 
 from flawline.arrays import Array, arc_lengths
 from flawline.report.figures import LINE, PAST, save_figure
-from flawline.weld.record import Junction, Span, Stretch, WeldRecord
+from flawline.weld.record import Halt, Junction, Span, Stretch, WeldRecord
 from flawline.weld.report.surface import Surface
 
-BUCKETS = 1000
+BUCKETS, LABELLED_STOPS = 1000, 200
 LOST, JUNCTION = "#d5dade", "#ffe08a"
 
 
@@ -85,6 +86,24 @@ def weld_map(record: WeldRecord, rows: Array, path: Path) -> Path:
             [(each.first_frame + each.last_frame) / 2 for each in record.junctions], frames[known], weld[known]
         )
         plot.plot(places.real, places.imag, "D", color=JUNCTION, markeredgecolor="black", label="junction")
+    plot.set(xlabel="x, mm", ylabel="y, mm")
+    plot.set_aspect("equal", "datalim")
+    plot.legend()
+    return save_figure(figure, path)
+
+
+def steered_path(rows: Array, halts: list[Halt], path: Path) -> Path:
+    """From above. `rows` are some of steering.csv."""
+    figure = Figure((10, 4.5), 100, layout="constrained")
+    plot = figure.subplots()
+    plot.plot(rows["weld_x_mm"], rows["weld_y_mm"], ".", color="0.8", markersize=12, label="weld")
+    plot.plot(rows["x_mm"], rows["y_mm"], color=LINE, label="the robot's path")
+    plot.plot([each.x_mm for each in halts], [each.y_mm for each in halts], "8", color=PAST, markersize=9, label="stop")
+    numbers = defaultdict(list)
+    for number, halt in enumerate(halts[:LABELLED_STOPS], 1):
+        numbers[round(halt.x_mm / 5) * 5, round(halt.y_mm / 5) * 5].append(str(number))
+    for place, near in numbers.items():
+        plot.annotate(", ".join(near), place, (0, 12), textcoords="offset points", color=PAST, ha="center")
     plot.set(xlabel="x, mm", ylabel="y, mm")
     plot.set_aspect("equal", "datalim")
     plot.legend()

@@ -31,7 +31,9 @@ class FollowedTable:
             Path(file.name).unlink(missing_ok=True)
         return None if followed_axis is None else self._path
 
-    def read(self, every: int) -> Array:
-        """Of the kept file, as a structured array."""
-        with self._path.open(encoding="utf-8") as file:
-            return np.atleast_1d(np.genfromtxt(islice(file, 1, None, every), delimiter=",", names=self._columns))
+
+def read_some(table: Path, every: int) -> Array:
+    """Evenly spread rows of a table of numbers, as a structured array."""
+    with table.open(encoding="utf-8") as file:
+        names = next(file).strip().split(",")
+        return np.atleast_1d(np.genfromtxt(islice(file, 0, None, every), delimiter=",", names=names))

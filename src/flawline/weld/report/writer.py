@@ -13,7 +13,7 @@ from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import WeldRecord
 from flawline.weld.report.overlay import OPENING_FRAMES, OverlayVideo, draw
 from flawline.weld.report.surface import SurfaceRows
-from flawline.weld.report.tables import FollowedTable
+from flawline.weld.report.tables import FollowedTable, read_some
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.profile import STRIPES
 from flawline.weld.summaries.places import on_map, toes_on_robot
@@ -114,12 +114,18 @@ class ReportWriter:
         self._grades.close(None)
         self._video.close()
 
-    def finish(self, record: WeldRecord) -> dict[str, Path]:
+    def finish(self, record: WeldRecord, steered: dict[str, Path]) -> dict[str, Path]:
+        """`steered` are the files of a steered run's log."""
         self._context.threads.on_progress(PROGRESS, record.frames, record.frames)
-        files = {name: self._folder / f"{name}.csv" for name in self._tables} | self._video.files | self._kept
+        files = {name: self._folder / f"{name}.csv" for name in self._tables} | self._video.files | self._kept | steered
         files |= {path.stem.replace("-", "_"): path for path in sorted(self._folder.glob("live-*.mkv"))}
         if len(record.stripes) < len(self._axes):
             _drop_other_stripes(files["frames"], list(record.stripes))
+        if record.live and record.live.halts:
+            from flawline.weld.report.plots import steered_path
+
+            rows = read_some(files["steering"], record.frames // MAP_POINTS + 1)
+            files["steered_path"] = steered_path(rows, record.live.halts, self._folder / "steered-path.png")
         if record.followed_stripe and record.frames > 1:
             from flawline.weld.report.plots import along_the_weld, weld_map  # Matplotlib is slow to import
 
@@ -130,6 +136,6 @@ class ReportWriter:
                 files["surface"] = surface.save(self._folder / "surface.ply")
             if "path" in files:
                 files["map"] = weld_map(
-                    record, self._path.read(record.frames // MAP_POINTS + 1), self._folder / "map.png"
+                    record, read_some(files["path"], record.frames // MAP_POINTS + 1), self._folder / "map.png"
                 )
         return files

@@ -48,9 +48,11 @@ class Crawler:
         self._frame += 1
         cross, turn = self.pose.to_world(complex(AHEAD_MM, SIDE_MM)), cmath.exp(1j * self.pose.heading)
         to_wall = np.array([[turn.imag, turn.real, cross.real], [-turn.real, turn.imag, cross.imag]])
-        view = self.course.view(self.head, to_wall, self.lift_mm - 0.2 * math.sin(self._frame / 3))
+        view = self.course.view(self.head, to_wall, self.lift_mm - 0.2 * math.sin(self.pose.gone_mm / 4.5))
         ambient = self.daylight * self._plate.ambient(view.u, view.v, self._frame, view.from_flank_mm)
-        return self.head.expose(ambient, view.x, view.y, self.laser * self._plate.laser_gain * view.lit, self._rng)
+        spot = np.random.default_rng(abs(hash(self.pose[:2])))  # speckle stands still when the robot does
+        gain = self.laser * self._plate.laser_gain * view.lit
+        return self.head.expose(ambient, view.x, view.y, gain, self._rng, spot)
 
     def move(self, speed_mm_s: float, turn_deg_s: float) -> None:
         """For one frame."""

@@ -113,11 +113,19 @@ class Head:
         """x and y where each ray meets the surface, and the share of the light from above that it takes there."""
         return _cast(self.rays, self.camera_mm, relief)
 
-    def expose(self, ambient: Array, x: Array, y: Array, gain: Array | float, rng: np.random.Generator) -> Array:
-        """8 bits, RGB or grey: the ambient picture, and the laser with its speckle."""
+    def expose(
+        self,
+        ambient: Array,
+        x: Array,
+        y: Array,
+        gain: Array | float,
+        rng: np.random.Generator,
+        spot: np.random.Generator | None = None,
+    ) -> Array:
+        """8 bits, RGB or grey: the ambient picture, and the laser with its speckle, drawn from `spot` if given."""
         off_sheets = (y, x)[: len(self.normals)]
         sheets = sum(np.exp(-np.minimum(2.77 * (off / SHEET_MM) ** 2, 30)) for off in off_sheets)
-        speckle = cv2.GaussianBlur(rng.standard_normal(x.shape, np.float32), (0, 0), 0.7)
+        speckle = cv2.GaussianBlur((spot or rng).standard_normal(x.shape, np.float32), (0, 0), 0.7)
         laser = sheets * gain * np.exp(0.6 * speckle)
         light: Array = cv2.GaussianBlur(
             ambient + laser[..., None] * np.array(LIGHT[self.colour], np.float32), (0, 0), 0.7

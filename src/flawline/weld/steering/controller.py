@@ -14,7 +14,7 @@ class Controller:
     def __init__(self, recipe: WeldRecipe, speed_mm_s: float) -> None:
         # Gains are per mm of travel, so that they hold at any speed. Both poles lie at -pace.
         pace, self._max_turn = 1.7 / recipe.settle_mm, math.radians(recipe.max_turn_deg_s)
-        self._pid = Pid(pace**2, pace**3 / 8, 2 * pace, self._max_turn / speed_mm_s, pace**2)
+        self._pid = Pid(pace**2, pace**3 / 24, 2 * pace, self._max_turn / speed_mm_s, pace**2)
         self._offset_mm, self._gone_mm = recipe.weld_offset_mm, math.nan
 
     def reset(self) -> None:

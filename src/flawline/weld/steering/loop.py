@@ -1,5 +1,6 @@
 """Steering a live run: each reading in, guidance out, and a stop whenever no frame comes."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from flawline.weld.inputs.source import Capture
 from flawline.weld.steering.guidance import Guidance
+from flawline.weld.steering.log import SteeringLog
 from flawline.weld.steering.pilot import Pilot
 from flawline.weld.tracking.reading import Reading
 
@@ -31,8 +33,8 @@ class Steering(NamedTuple):
 class SteeringLoop:
     """Between the operator, the pilot and the robot."""
 
-    def __init__(self, steering: Steering) -> None:
-        self._pilot, self._send, self._operator = steering
+    def __init__(self, steering: Steering, log: SteeringLog) -> None:
+        (self._pilot, self._send, self._operator), self._log = steering, log
         self._is_asked, self._frames = False, 0
         self._sent_s, self._frame_s, self._told = 0.0, 0.0, ""
 
@@ -45,10 +47,11 @@ class SteeringLoop:
             self._is_asked = False
         elif self._is_asked and not may_wait:
             self._is_asked = False
-            self._operator.tell("Not started: no weld is in sight.")
+            self._operator.tell(f"Not started. {self._pilot.objection.reason}")
 
     def _pass_on(self, guidance: Guidance, now_s: float) -> None:
         self._send(guidance)
+        self._log.add(guidance, self._pilot)
         self._sent_s, text = now_s, f"{guidance.state.capitalize()}. {guidance.reason or ''}".strip()
         if text != self._told:
             self._told = text
@@ -57,9 +60,19 @@ class SteeringLoop:
     def add(self, reading: Reading, capture: Capture) -> None:
         assert capture.shot  # only a live source steers
         shot, self._frames = capture.shot, reading.frame + 1
+        self._log.show(reading, shot.image)
         reading = replace(reading, time_s=shot.taken_s)  # the pilot goes by this machine's clock
+        wheels = None if reading.travel else capture.pose  # else the pose is the picture's own
+        distance_mm, heading = (
+            (wheels.distance_mm, wheels.heading if wheels.has_heading else None) if wheels else (None, None)
+        )
         self._obey(now_s := time.monotonic(), reading.frame < PATIENCE_FRAMES)
-        self._frame_s, guidance = now_s, self._pilot.update(reading, shot.image, now_s)
+        self._frame_s, guidance = (
+            now_s,
+            self._pilot.update(
+                reading, shot.image, now_s, distance_mm=distance_mm, heading_deg=heading and math.degrees(heading)
+            ),
+        )
         self._pass_on(guidance._replace(work_ms=round(1000 * (time.monotonic() - shot.decoded_s), 1)), now_s)
 
     def no_frame(self) -> None:
@@ -71,7 +84,7 @@ class SteeringLoop:
             self._pass_on(guidance, now_s)
 
     def shut_down(self) -> None:
-        self._pilot.stop("Flawline has shut down.")
+        self._pilot.stop("Flawline has shut down.", "shut_down")
         for _ in range(LAST_STOPS):
             if guidance := self._pilot.tick(time.monotonic()):
                 self._pass_on(guidance, 0.0)

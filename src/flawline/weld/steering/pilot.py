@@ -14,13 +14,14 @@ from flawline.weld.steering.branches import BranchFinder
 from flawline.weld.steering.controller import Controller
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.monitors.motion import RESPONSE_S, MotionMonitor
-from flawline.weld.steering.monitors.picture import NO_FRAME, PictureMonitor
+from flawline.weld.steering.monitors.picture import NO_FRAME, STALE_S, PictureMonitor
 from flawline.weld.steering.monitors.plate import PlateMonitor
 from flawline.weld.steering.monitors.way import WayMonitor
 from flawline.weld.steering.monitors.weld import WeldMonitor
 from flawline.weld.steering.reckoning import Reckoning, Step, Wheels
 from flawline.weld.steering.route import Route
 from flawline.weld.steering.scene import Scene, SceneReader
+from flawline.weld.steering.speckle import Speckle
 from flawline.weld.steering.stop import Stop, StopCode, to_the_side
 from flawline.weld.steering.trail import Line, Trail
 from flawline.weld.tracker import RigLike, load_rig_and_recipe
@@ -34,6 +35,7 @@ JUNCTION_WIDTHS = 2.5  # of the bead: how far a junction may hide it
 BRANCH_MM = 15.0  # of a branch that may be driven before it is measured, for that much of it has been mapped
 CORNER_OFFSET_MM = 20.0  # to start further from a fillet may be to steer into a wall
 ARRIVED_MM, ARRIVED_TURN = 0.1, math.radians(2)
+NO_WELD = Stop("weld_lost", "No weld is in sight.")
 
 
 class Pilot:
@@ -64,7 +66,7 @@ class Pilot:
         self._trail, self._branches, self._route = Trail(), BranchFinder(self._scenes.px_mm), Route(recipe.route)
         self._picture, self._plate = PictureMonitor(), PlateMonitor(recipe.max_lift_mm)
         self._way, self._weld = WayMonitor(recipe.clearance_mm, recipe.robot_width_mm), WeldMonitor(recipe.joint)
-        self._motion = MotionMonitor(max_speed_mm_s)
+        self._motion, self._speckle = MotionMonitor(max_speed_mm_s), Speckle()
         self._level_mm: float | None = None
         self._frame_s, self._turned_at_mm = 0.05, -math.inf
         self._clear_frames = self._seq = 0
@@ -83,6 +85,12 @@ class Pilot:
     def pose(self) -> Pose:
         """As the newest frame was taken, from where the first one was."""
         return self._reckoning.then
+
+    @property
+    def weld_place(self) -> complex | None:
+        """On the same map: where that frame shows the weld, if it does."""
+        is_seen = self.state == "following" and not self._weld.blind_mm
+        return self.pose.to_world(self._scenes.middle) if is_seen else None
 
     def start(self, now_s: float) -> bool:
         """The operator's word. It is refused, and not remembered, unless the last frames have earned it."""
@@ -108,7 +116,7 @@ class Pilot:
         """Call it while no frame comes. It gives *stop* once the last one is too old, and else nothing."""
         if self._picture.is_stale(now_s):
             self._halt(NO_FRAME)
-        return self._message(now_s, None) if self.state == "stopped" else None
+        return self._message(now_s, self._reckoning.now(now_s), None) if self.state == "stopped" else None
 
     def update(
         self,
@@ -130,85 +138,102 @@ class Pilot:
         """
         if reading.time_s is None or not math.isfinite(now_s + (distance_mm or 0) + (heading_deg or 0)):
             raise InputError("Steering needs each frame's time_s, and finite times and odometry.")
-        frame, is_driving = checked("The frame", frame), self.state != "stopped"
-        image = demosaic("The frame", frame, self._recipe.bayer)
+        image, is_driving = (
+            demosaic("The frame", checked("The frame", frame), self._recipe.bayer),
+            self.state != "stopped",
+        )
         travel = reading.travel or self._odometer.update(image, reading.profiles, self._scenes.across, reading.motion)
         wheels = None if distance_mm is None else Wheels(distance_mm, heading_deg)
         step, scene = self._reckoning.update(reading.time_s, travel.move, wheels), self._scenes.read(reading, image)
-        sweep_mm, self._level_mm = step.sweep_mm(self._scenes.middle.real), scene.level_mm
-        self._frame_s += 0.2 * (min(step.seconds, 0.2) - self._frame_s)
+        sweep_mm, self._level_mm, now = (
+            step.sweep_mm(self._scenes.middle.real),
+            scene.level_mm,
+            self._reckoning.now(now_s),
+        )
+        self._frame_s += 0.2 * (min(step.seconds, STALE_S) - self._frame_s)
         commands = self._reckoning.commands.since(reading.time_s - self._recipe.delay_s - RESPONSE_S)
-        weld = self._weld.usual or scene.weld
+        weld, line = self._weld.usual or scene.weld, None
+        stripe = reading.profiles[self._scenes.across]
+        is_new_metal = is_driving and not step.seen and self._speckle.has_moved(stripe)
+        if not is_driving:
+            self._speckle.see_standing(stripe)
 
         stops = [
-            self._picture.check(frame, reading.time_s, now_s, is_driving),
+            self._picture.check(image, reading.time_s, now_s, is_driving),
             self._plate.check(scene, sweep_mm, is_driving),
             self._way.check(scene, weld, sweep_mm, is_driving) if weld else None,
-            self._motion.check(step, commands, sweep_mm, reading.motion == "moved") if is_driving else None,
+            self._motion.check(step, commands, sweep_mm, is_new_metal) if is_driving else None,
         ]
         if self.state == "stopped":
-            stops.append(self._wait(scene, step, travel.move is not None or travel.is_doubted))
+            stops.append(
+                self._wait(scene, bool(travel.move or travel.is_doubted or (step.rolled and self._speckle.can_tell)))
+            )
         elif self.state == "following":
-            stops.append(self._follow(scene, step, sweep_mm, now_s))
+            stops.append(self._watch(scene, step, sweep_mm))
         else:
             self._turn(scene)
-        stop = next(filter(None, stops), None)
-        self._clear_frames, self.objection = (0, stop) if stop else (self._clear_frames + 1, self.objection)
-        if stop:
+        if self.state != "turning":
+            line = self._trail.line(now)
+        if self.state == "following":
+            stops.append(self._go_on(now, line))
+        if stop := next(filter(None, stops), None):
+            self._clear_frames, self.objection = 0, stop
             self._halt(stop)
-        return self._message(now_s, None if self.state == "turning" else self._trail.line(self._reckoning.now(now_s)))
+        else:
+            self._clear_frames += 1
+        return self._message(now_s, now, None if self.state == "turning" else line)
 
-    def _wait(self, scene: Scene, step: Step, has_texture: bool) -> Stop | None:
+    def _wait(self, scene: Scene, can_see_motion: bool) -> Stop | None:
         """The robot may be moved by hand meanwhile, so nothing is kept of the weld before."""
         self._weld.forget()
         self._branches.reset()
-        self._trail.points.clear()
+        self._trail.restart([])
         if not (self._weld.see(scene.weld, None, 0.0, False) and scene.weld):
-            return self._weld.doubt() if scene.weld else Stop("weld_lost", "No weld is in sight.")
-        self._trail.add(self.pose.to_world(scene.weld.middle))
-        off_mm = scene.weld.middle.imag - self._recipe.weld_offset_mm
-        if self._recipe.joint == "fillet" and abs(off_mm) > CORNER_OFFSET_MM:
-            advice = "Move the robot, or set weld_offset_mm."
-            return Stop("off_weld", f"The fillet lies {to_the_side(scene.weld.middle.imag)}. {advice}")
-        if not (has_texture or step.rolled):
-            return Stop("motion_unseen", "The plate shows no texture to see the motion by. Light it, or give odometry.")
+            return self._weld.doubt() if scene.weld else NO_WELD
+        self._trail.restart(self.pose.to_world(scene.weld.middle))
+        beside_mm = scene.weld.middle.imag
+        if self._recipe.joint == "fillet" and abs(beside_mm - self._recipe.weld_offset_mm) > CORNER_OFFSET_MM:
+            return Stop("off_weld", f"The fillet lies {to_the_side(beside_mm)}. Move the robot, or set weld_offset_mm.")
+        if not can_see_motion:
+            return Stop(
+                "motion_unseen", "The picture could not show the robot's motion. Light the plate, or give odometry."
+            )
         return None
 
-    def _follow(self, scene: Scene, step: Step, sweep_mm: float, now_s: float) -> Stop | None:
-        then, now, route, ahead_mm = self.pose, self._reckoning.now(now_s), self._route, self._scenes.middle.real
-        self._trail.forget_behind(then)
-        line, under, weld = self._trail.line(then, ahead_mm), self._trail.line(now), self._weld.usual
-        if not (line and under and weld):
-            return self._weld.doubt()
+    def _watch(self, scene: Scene, step: Step, sweep_mm: float) -> Stop | None:
+        """Add to the weld's trail, and look out for a junction."""
+        then, route, ahead_mm = self.pose, self._route, self._scenes.middle.real
+        if not (line := self._trail.line(then, ahead_mm)) or not (weld := self._weld.usual):
+            return NO_WELD
         found = None
         if self._recipe.joint == "butt":
             expected = weld._replace(middle=complex(ahead_mm, line.offset_mm))
             found = self._branches.update(scene, expected, then, sweep_mm, step.seen.lift_mm if step.seen else None)
-        is_leaving, in_junction = route.action in ("left", "right", "stop"), self._branches.is_open
-        if self._weld.see(scene.weld, line.offset_mm, sweep_mm, in_junction) and scene.weld and not is_leaving:
+        in_junction = self._branches.is_open
+        if self._weld.see(scene.weld, line.offset_mm, sweep_mm, in_junction) and scene.weld and not route.leaves_weld:
             # A junction distorts the weld; but misaligned plates look like one, with the weld still in sight.
-            if not in_junction or (self._branches.is_long(then) and abs(scene.weld.middle.imag - line.offset_mm) < 2):
-                self._trail.add(then.to_world(scene.weld.middle))
+            if not in_junction or self._branches.is_long(then):
+                self._trail.add(then.to_world(scene.weld.middle), then)
             if route.action and not in_junction:
                 route.leave()
-        if (
-            stop := route.meet(found, then, line, ahead_mm)
-            if found
-            else route.foresee(scene.crossing, weld, then, line)
-        ):
-            return stop
+        return route.meet(found, then, line, ahead_mm) if found else route.foresee(scene.crossing, weld, then, line)
 
-        if route.action in ("left", "right", "stop"):  # the weld as far as the junction has been seen
-            if self._to_junction_mm(now) > ARRIVED_MM:
-                return None
-            if route.action == "stop":
-                return Stop("route_end", "The route ends here.")
-            self.state = "turning"
+    def _go_on(self, now: Pose, line: Line | None) -> Stop | None:
+        """Along the weld; or as far as the junction, up to which it has been seen."""
+        if not line or not (weld := self._weld.usual):
+            return NO_WELD
+        if self._route.leaves_weld:
+            if self._to_junction_mm(now) <= ARRIVED_MM:
+                if self._route.action == "stop":
+                    return Stop("route_end", "The route ends here.")
+                self.state = "turning"
             return None
-        is_fresh = then.gone_mm - self._turned_at_mm < 2 * BRANCH_MM
-        hidden_mm = JUNCTION_WIDTHS * weld.width_mm if in_junction or route.action else BRANCH_MM * is_fresh
-        stop = self._weld.check(hidden_mm, under.offset_mm - self._recipe.weld_offset_mm)
-        if stop and stop.code == "weld_lost" and is_fresh:
+        has_turned = self.pose.gone_mm - self._turned_at_mm < 2 * BRANCH_MM
+        is_hidden = self._branches.is_open or self._route.action
+        hidden_mm = JUNCTION_WIDTHS * weld.width_mm if is_hidden else BRANCH_MM * has_turned
+        offset_mm = line.offset_mm - self._recipe.weld_offset_mm if self._trail.reaches(now) else None
+        stop = self._weld.check(hidden_mm, offset_mm)
+        if stop and stop.code == "weld_lost" and has_turned:
             return Stop("turn_failed", "The turn failed: no weld came into sight.")
         return stop
 
@@ -228,20 +253,24 @@ class Pilot:
             route.aim(self.pose.to_world(scene.weld.middle))
         if abs(self._still_to_turn(self.pose)) < ARRIVED_TURN and route.junction is not None:
             reach = np.arange(-20, self._scenes.middle.real, 1.5)
-            self._trail.points.clear()
-            self._trail.points.extend((route.junction + reach * cmath.rect(1, route.heading)).tolist())
+            self._trail.restart(route.junction + reach * cmath.rect(1, route.heading))
             self.state, self._turned_at_mm = "following", self.pose.gone_mm
-            for each in (self._controller.reset, self._weld.forget, self._branches.reset, route.leave):
-                each()
+            self._controller.reset()
+            self._weld.forget()
+            self._branches.reset()
+            route.leave()
 
-    def _message(self, now_s: float, line: Line | None) -> Guidance:
-        now, speed, turn = self._reckoning.now(now_s), 0.0, 0.0
+    def _message(self, now_s: float, now: Pose, line: Line | None) -> Guidance:
+        speed = turn = 0.0
         to_junction_mm = self._to_junction_mm(now)
         if self.state == "turning":
             turn = self._controller.turn_on_spot(self._still_to_turn(now), self._frame_s)
         elif self.state == "following" and line:
-            is_leaving = self._route.action in ("left", "right", "stop")
-            speed = min(self._speed, max(to_junction_mm, ARRIVED_MM) / self._frame_s) if is_leaving else self._speed
+            speed = (
+                min(self._speed, max(to_junction_mm, ARRIVED_MM) / self._frame_s)
+                if self._route.leaves_weld
+                else self._speed
+            )
             turn = speed * self._controller.bend(line, self._reckoning.drift, now.gone_mm)
         self._reckoning.commands.add(now_s, speed, turn)
         self._seq, age_s = self._seq + 1, now_s - self._picture.taken_s

@@ -32,6 +32,10 @@ class Route:
         """Of the branch to turn on to."""
         self._sightings = 0
 
+    @property
+    def leaves_weld(self) -> bool:
+        return self.action in ("left", "right", "stop")
+
     def foresee(self, crossing: Sighting | None, weld: Sighting, then: Pose, line: Line) -> Stop | None:
         """The stripe along the weld shows a branch long before the other one. `line` is the weld at that one."""
         if self.action:
@@ -57,7 +61,7 @@ class Route:
             return Stop(
                 "obstacle", f"Something {steep.height_mm:.0f} mm high lies across the way, and is too steep for a weld."
             )
-        if self.action in ("left", "right", "stop"):
+        if self.leaves_weld:
             return Stop("junction_unclear", "A second junction follows too closely.")
         if not self._actions:
             return Stop("junction_unplanned", "There is a junction, and the route does not say what to do.")

@@ -6,16 +6,16 @@ under the robot. Points are complex: x + iy, in mm.
 
 import cmath
 import math
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from flawline.weld.travel.pose import Pose
 
-NEAR_MM = 14.0  # the weld's shape at the robot is fitted over about this much to each side
+NEAR_MM = 16.0  # the weld's shape at the robot is fitted over about this much to each side
 SPACING_MM = 0.7
-HEADING_SPREAD, BEND_SPREAD = 0.25, 1 / 400  # what is expected of them before any is seen
+HEADING_SPREAD, BEND_SPREAD = 0.25, 1 / 120  # what is expected of them before any is seen
 
 
 class Line(NamedTuple):
@@ -27,27 +27,33 @@ class Line(NamedTuple):
 
 class Trail:
     def __init__(self) -> None:
-        self.points: deque[complex] = deque(maxlen=4000)
+        self._points = np.zeros(0, complex)
 
-    def add(self, point: complex) -> None:
-        if self.points and abs(point - self.points[-1]) < SPACING_MM:
+    def restart(self, points: ArrayLike) -> None:
+        self._points = np.array(points, complex, ndmin=1)
+
+    def add(self, point: complex, pose: Pose) -> None:
+        """What lies well behind the pose is dropped."""
+        if len(self._points) and abs(point - self._points[-1]) < SPACING_MM:
             return  # standing still must not push out what was seen
-        self.points.append(point)
+        is_near = ((self._points - pose.place) * cmath.exp(-1j * pose.heading)).real > -4 * NEAR_MM
+        self._points = np.append(self._points[is_near], point)
 
-    def forget_behind(self, pose: Pose) -> None:
-        while len(self.points) > 1 and pose.to_robot(self.points[0]).real < -5 * NEAR_MM:
-            self.points.popleft()
+    def reaches(self, pose: Pose) -> bool:
+        """Whether the weld has been seen as far back as the robot, and not only ahead of it."""
+        return bool(len(self._points)) and pose.to_robot(self._points[0]).real < NEAR_MM
 
     def line(self, pose: Pose, ahead_mm: float = 0.0) -> Line | None:
-        if not self.points:
+        if not len(self._points):
             return None
-        points = (np.array(self.points) - pose.place) * cmath.exp(-1j * pose.heading) - ahead_mm
+        points = (self._points - pose.place) * cmath.exp(-1j * pose.heading) - ahead_mm
         x, y = points.real, points.imag
-        near = 1 / (1 + ((np.abs(x) - np.abs(x).min()) / NEAR_MM) ** 4)
+        nearest_mm = np.abs(x).min()
+        near = 1 / (1 + np.square(np.square((np.abs(x) - nearest_mm) / NEAR_MM)))
         terms, weight = np.array([np.ones_like(x), x, x * x / 2]), near
-        doubt = 1 + (np.abs(x).min() / NEAR_MM) ** 2  # a bend is not carried far beyond what was seen
-        priors = np.diag([1e-6, HEADING_SPREAD**-2, BEND_SPREAD**-2 * doubt**3])
+        doubt = 1 + (nearest_mm / NEAR_MM) ** 2  # a bend is not carried far beyond what was seen
+        priors = np.diag([1e-6, HEADING_SPREAD**-2, BEND_SPREAD**-2 * doubt**5])
         for _ in range(2):
-            fit = np.linalg.solve((terms * weight) @ terms.T + priors, (terms * weight) @ y)
+            fit = np.linalg.solve((weighted := terms * weight) @ terms.T + priors, weighted @ y)
             weight = near / (1 + (y - fit @ terms) ** 2)
         return Line(float(fit[0]), math.atan(fit[1]), float(fit[2]))

@@ -72,6 +72,8 @@ class Odometer:
         self._stripes: list[Profile | None] = [None, None]
         self._across, self._has_slid = 0, False
         self._pace = np.zeros(2)  # of the patches, in px a frame
+        self.axes = np.zeros(3), np.zeros(3)
+        """Forward and left in the camera's frame, as the last move has them."""
         self._agreeing = float(PATCHES)
         self._way, self._scatter = np.zeros(3), np.zeros((3, 3))
 
@@ -169,6 +171,7 @@ class Odometer:
             forward = _unit(self._way if self._way.any() else gone + 1e-12)
             left = _unit((chord := stripe[0] - stripe[-1]) - (chord @ forward) * forward)
             up = cross(forward, left)
+        self.axes = forward, left
         gone, ahead = plate.undo(origin) - origin, forward @ plate.turn
         turn = cmath.phase(complex(ahead @ forward, ahead @ left))
         return Move(complex(gone @ forward, gone @ left), turn, float((plate.undo(middle) - middle) @ up))

@@ -55,7 +55,7 @@ class MotionMonitor:
     def check(
         self, step: Step, commands: tuple[list[float], list[float]], sweep_mm: float, is_new_metal: bool
     ) -> Stop | None:
-        """`commands` are the speeds and turn rates that may be acting. `is_new_metal` is by the stripe's own look."""
+        """`commands` are the speeds and turn rates that may be acting. `is_new_metal` is by the stripe's speckle."""
         # Wheels may spin, so without the texture the stripe must bear them out.
         self._unseen_mm = 0.0 if step.seen or (step.rolled and is_new_metal) else self._unseen_mm + sweep_mm
         allowed = step.seconds * _allowed(*commands)

@@ -21,7 +21,7 @@ def _shown(trace: Trace, is_plate: Array) -> Array:
     y = trace.places.imag
     if len(known := np.sort(y[is_plate])) < 2:
         return np.zeros(len(BESIDE), bool)
-    pitch_mm = float(np.median(np.abs(np.diff(trace.places))))
+    pitch_mm = float(np.sort(np.diff(known))[int(0.8 * (len(known) - 1))])  # a wall's points share one place
     return np.asarray(np.searchsorted(known, BESIDE + 1.2 * pitch_mm) > np.searchsorted(known, BESIDE - 1.2 * pitch_mm))
 
 

@@ -68,11 +68,13 @@ class WeldMonitor:
         """Why the weld is not in sight."""
         return self._stranger or Stop("weld_lost", "The weld is lost.")
 
-    def check(self, hidden_mm: float, offset_mm: float) -> Stop | None:
-        """`hidden_mm` is how far a junction is known to hide the weld."""
-        self._nearest_mm = min(self._nearest_mm, abs(offset_mm))
+    def check(self, hidden_mm: float, offset_mm: float | None) -> Stop | None:
+        """`hidden_mm` is how far a junction is known to hide the weld. `offset_mm` is the robot's, if known."""
         if self.blind_mm > BLIND_MM + hidden_mm:
             return self.doubt()
+        if offset_mm is None:
+            return None
+        self._nearest_mm = min(self._nearest_mm, abs(offset_mm))
         if abs(offset_mm) > self._nearest_mm + ASTRAY_MM:
             return Stop("off_weld", f"The robot has strayed {abs(offset_mm):.0f} mm from the weld.")
         return None
