@@ -92,7 +92,8 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
         raise InputError("A steered robot stops and turns, so speed_mm_s cannot place its readings. Set odometry_udp.")
     with ExitStack() as stack:
         log = stack.enter_context(closing(SteeringLog(context.folder))) if steering else None
-        loop = SteeringLoop(steering, log) if steering and log else None
+        places = not recipe.odometry_udp and recipe.measure_travel is not False
+        loop = SteeringLoop(steering, log, places) if steering and log else None
         source = (
             LiveSource(part.address, rig, recipe, context.folder, stack, loop.no_frame if loop else None)
             if part.address
@@ -101,9 +102,7 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
         report = stack.enter_context(closing(ReportWriter(source, recipe, context, bool(loop))))
         if loop:
             stack.callback(loop.shut_down)  # the robot is stopped before anything else is closed
-        summary = summarise(
-            source, recipe, [loop.add, report.add] if loop else [report.add], report.add_section, bool(loop)
-        )
+        summary = summarise(source, recipe, [report.add], report.add_section, loop.add if loop else None)
         report.end(summary)
     record = _record(part, source, summary, recipe, log.halts if log else [], started_s)
     return Inspected(record, source.images, lambda: report.finish(record, log.files if log else {}))

@@ -142,7 +142,7 @@ class Pipeline:
             reading.in_junction = self._junctions.is_open
         if self._placer and placing:
             self._placer.note_welds((reading.horizontal.state == "measured", reading.vertical.state == "measured"))
-            reading.travel, capture = placing.travel, capture._replace(pose=placing.pose())
+            capture = capture._replace(pose=placing.pose())
         reading.distance_mm = capture.pose.distance_mm if capture.pose else None
         return reading, capture
 

@@ -27,7 +27,7 @@ class SteeringLog:
         self._table = csv.writer(self._file, lineterminator="\n")
         self._table.writerow(COLUMNS)
         self._newest: tuple[Reading, Array] | None = None
-        self._cause: object = None
+        self._is_driving = False
         self.halts: list[Halt] = []
 
     def show(self, reading: Reading, frame: Array) -> None:
@@ -43,8 +43,8 @@ class SteeringLog:
         self._table.writerow(
             [reading.frame, f"{reading.time_s or 0:.3f}", *(getattr(guidance, name) for name in MESSAGE), *numbers]
         )
-        stop, last, self._cause = pilot.cause, self._cause, pilot.cause
-        if not stop or stop is last or stop.code == "waiting" or len(self.halts) >= MAX_LISTED:
+        was_driving, self._is_driving = self._is_driving, guidance.command == "drive"
+        if not (stop := pilot.cause) or self._is_driving or not was_driving or len(self.halts) >= MAX_LISTED:
             return
         name = f"stop_{len(self.halts) + 1}" if len(self.halts) < MOST_PICTURES else None
         if name:

@@ -10,6 +10,7 @@ from flawline.weld.inputs.source import Capture
 from flawline.weld.steering.guidance import Guidance
 from flawline.weld.steering.log import SteeringLog
 from flawline.weld.steering.pilot import Pilot
+from flawline.weld.steering.reckoning import Wheels
 from flawline.weld.tracking.reading import Reading
 
 REPEAT_S = 0.1  # between two stops while no frame comes
@@ -33,7 +34,9 @@ class Steering(NamedTuple):
 class SteeringLoop:
     """Between the operator, the pilot and the robot."""
 
-    def __init__(self, steering: Steering, log: SteeringLog) -> None:
+    def __init__(self, steering: Steering, log: SteeringLog, places: bool) -> None:
+        """With `places`, distances are to come from the pilot."""
+        self._places = places
         (self._pilot, self._send, self._operator), self._log = steering, log
         self._is_asked, self._frames = False, 0
         self._sent_s, self._frame_s, self._told = 0.0, 0.0, ""
@@ -51,29 +54,35 @@ class SteeringLoop:
 
     def _pass_on(self, guidance: Guidance, now_s: float) -> None:
         self._send(guidance)
+        self._note(guidance, now_s)
+
+    def _note(self, guidance: Guidance, now_s: float) -> None:
         self._log.add(guidance, self._pilot)
         self._sent_s, text = now_s, f"{guidance.state.capitalize()}. {guidance.reason or ''}".strip()
         if text != self._told:
             self._told = text
             self._operator.tell(text)
 
-    def add(self, reading: Reading, capture: Capture) -> None:
+    def add(self, reading: Reading, capture: Capture) -> Capture:
+        """Without odometry, the reading and the capture that is given back are placed as the pilot has it."""
         assert capture.shot  # only a live source steers
-        shot, self._frames = capture.shot, reading.frame + 1
+        shot, pilot, self._frames = capture.shot, self._pilot, reading.frame + 1
         self._log.show(reading, shot.image)
-        reading = replace(reading, time_s=shot.taken_s)  # the pilot goes by this machine's clock
-        wheels = None if reading.travel else capture.pose  # else the pose is the picture's own
-        distance_mm, heading = (
-            (wheels.distance_mm, wheels.heading if wheels.has_heading else None) if wheels else (None, None)
-        )
+        wheels = None
+        if pose := capture.pose:
+            wheels = Wheels(pose.distance_mm, math.degrees(pose.heading) if pose.has_heading else None)
         self._obey(now_s := time.monotonic(), reading.frame < PATIENCE_FRAMES)
-        self._frame_s, guidance = (
-            now_s,
-            self._pilot.update(
-                reading, shot.image, now_s, distance_mm=distance_mm, heading_deg=heading and math.degrees(heading)
-            ),
-        )
-        self._pass_on(guidance._replace(work_ms=round(1000 * (time.monotonic() - shot.decoded_s), 1)), now_s)
+        # The pilot goes by this machine's clock.
+        self._frame_s, guidance = now_s, pilot.answer(replace(reading, time_s=shot.taken_s), shot.image, now_s, wheels)
+        self._send(guidance := guidance._replace(work_ms=round(1000 * (time.monotonic() - shot.decoded_s), 1)))
+        step = pilot.study()
+        self._note(guidance, now_s)
+        if guidance.command == "drive" and pilot.state == "stopped" and (stop := pilot.tick(now_s := time.monotonic())):
+            self._pass_on(stop._replace(work_ms=round(1000 * (now_s - shot.decoded_s), 1)), now_s)
+        if not (self._places and step and (step.seen or not step.commanded.shift)):
+            return capture
+        reading.distance_mm, reading.travel_mm = pilot.pose.gone_mm, abs((step.seen or step.commanded).shift.real)
+        return capture._replace(pose=pilot.pose.as_odometry())
 
     def no_frame(self) -> None:
         now_s, frames = time.monotonic(), self._frames

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from flawline.weld.steering.route import Route
 from flawline.weld.steering.scene import Scene, SceneReader
 from flawline.weld.steering.speckle import Speckle
 from flawline.weld.steering.stop import Stop, StopCode, to_the_side
-from flawline.weld.steering.trail import Line, Trail
+from flawline.weld.steering.trail import Trail
 from flawline.weld.tracker import RigLike, load_rig_and_recipe
 from flawline.weld.tracking.reading import Reading
 from flawline.weld.travel.odometer import Odometer
@@ -36,6 +36,15 @@ BRANCH_MM = 15.0  # of a branch that may be driven before it is measured, for th
 CORNER_OFFSET_MM = 20.0  # to start further from a fillet may be to steer into a wall
 ARRIVED_MM, ARRIVED_TURN = 0.1, math.radians(2)
 NO_WELD = Stop("weld_lost", "No weld is in sight.")
+
+
+class _Frame(NamedTuple):
+    reading: Reading
+    image: Array
+    scene: Scene
+    wheels: Wheels | None
+    taken_s: float
+    now_s: float
 
 
 class Pilot:
@@ -68,6 +77,7 @@ class Pilot:
         self._way, self._weld = WayMonitor(recipe.clearance_mm, recipe.robot_width_mm), WeldMonitor(recipe.joint)
         self._motion, self._speckle = MotionMonitor(max_speed_mm_s), Speckle()
         self._level_mm: float | None = None
+        self._unstudied: _Frame | None = None
         self._frame_s, self._turned_at_mm = 0.05, -math.inf
         self._clear_frames = self._seq = 0
         self.state: Literal["stopped", "following", "turning"] = "stopped"
@@ -114,9 +124,10 @@ class Pilot:
 
     def tick(self, now_s: float) -> Guidance | None:
         """Call it while no frame comes. It gives *stop* once the last one is too old, and else nothing."""
+        self.study()
         if self._picture.is_stale(now_s):
             self._halt(NO_FRAME)
-        return self._message(now_s, self._reckoning.now(now_s), None) if self.state == "stopped" else None
+        return self._message(now_s) if self.state == "stopped" else None
 
     def update(
         self,
@@ -136,52 +147,68 @@ class Pilot:
             distance_mm: How far the robot had gone by then, by its odometry, if it has any.
             heading_deg: Its heading by that, positive to the left.
         """
-        if reading.time_s is None or not math.isfinite(now_s + (distance_mm or 0) + (heading_deg or 0)):
-            raise InputError("Steering needs each frame's time_s, and finite times and odometry.")
+        if not math.isfinite(now_s + (distance_mm or 0) + (heading_deg or 0)):
+            raise InputError("now_s, distance_mm and heading_deg must be finite.")
+        self._glance(reading, frame, now_s, None if distance_mm is None else Wheels(distance_mm, heading_deg))
+        self.study()
+        return self._message(now_s)
+
+    def answer(self, reading: Reading, frame: Array, now_s: float, wheels: Wheels | None) -> Guidance:
+        """`update` in half the time: on what this frame shows at a glance, and on all that the ones before it showed.
+
+        Call `study` as soon as the message has gone, and send `tick`'s stop if that has stopped the robot.
+        """
+        self._glance(reading, frame, now_s, wheels)
+        return self._message(now_s)
+
+    def _glance(self, reading: Reading, frame: Array, now_s: float, wheels: Wheels | None) -> None:
+        """The monitors that need only this frame's stripes."""
+        if reading.time_s is None:
+            raise InputError("Steering needs each frame's time_s.")
+        self.study()
         image, is_driving = (
             demosaic("The frame", checked("The frame", frame), self._recipe.bayer),
             self.state != "stopped",
         )
-        travel = reading.travel or self._odometer.update(image, reading.profiles, self._scenes.across, reading.motion)
-        wheels = None if distance_mm is None else Wheels(distance_mm, heading_deg)
-        step, scene = self._reckoning.update(reading.time_s, travel.move, wheels), self._scenes.read(reading, image)
-        sweep_mm, self._level_mm, now = (
-            step.sweep_mm(self._scenes.middle.real),
-            scene.level_mm,
-            self._reckoning.now(now_s),
+        scene = self._scenes.read(reading, image)
+        sweep_mm, weld = (
+            self._reckoning.commanded(reading.time_s).sweep_mm(self._scenes.middle.real),
+            self._weld.usual or scene.weld,
         )
-        self._frame_s += 0.2 * (min(step.seconds, STALE_S) - self._frame_s)
-        commands = self._reckoning.commands.since(reading.time_s - self._recipe.delay_s - RESPONSE_S)
-        weld, line = self._weld.usual or scene.weld, None
-        stripe = reading.profiles[self._scenes.across]
-        is_new_metal = is_driving and not step.seen and self._speckle.has_moved(stripe)
-        if not is_driving:
-            self._speckle.see_standing(stripe)
-
-        stops = [
+        self._level_mm, self._unstudied = scene.level_mm, _Frame(reading, image, scene, wheels, reading.time_s, now_s)
+        self._clear_frames += 1
+        self._heed(
             self._picture.check(image, reading.time_s, now_s, is_driving),
             self._plate.check(scene, sweep_mm, is_driving),
             self._way.check(scene, weld, sweep_mm, is_driving) if weld else None,
-            self._motion.check(step, commands, sweep_mm, is_new_metal) if is_driving else None,
-        ]
+        )
+
+    def study(self) -> Step | None:
+        """The monitors that need the robot's motion, for the last frame, if they have not yet seen it."""
+        if not self._unstudied:
+            return None
+        (reading, image, scene, wheels, taken_s, now_s), self._unstudied = self._unstudied, None
+        travel = self._odometer.update(image, reading.profiles, self._scenes.across, reading.motion)
+        step, stripe = self._reckoning.update(taken_s, travel.move, wheels), reading.profiles[self._scenes.across]
+        sweep_mm = step.sweep_mm(self._scenes.middle.real)
+        self._frame_s += 0.2 * (min(step.seconds, STALE_S) - self._frame_s)
         if self.state == "stopped":
-            stops.append(
-                self._wait(scene, bool(travel.move or travel.is_doubted or (step.rolled and self._speckle.can_tell)))
-            )
-        elif self.state == "following":
-            stops.append(self._watch(scene, step, sweep_mm))
-        else:
+            self._speckle.see_standing(stripe)
+            stop = self._wait(scene, bool(travel.move or travel.is_doubted or (step.rolled and self._speckle.can_tell)))
+            self._heed(stop if self._clear_frames else None)  # what a glance has objected to stands first
+            return step
+        commands = self._reckoning.commands.since(taken_s - self._recipe.delay_s - RESPONSE_S)
+        self._heed(self._motion.check(step, commands, sweep_mm, not step.seen and self._speckle.has_moved(stripe)))
+        if self.state == "turning":
             self._turn(scene)
-        if self.state != "turning":
-            line = self._trail.line(now)
-        if self.state == "following":
-            stops.append(self._go_on(now, line))
+        elif self.state == "following":
+            self._heed(self._watch(scene, step, sweep_mm) or self._go_on(self._reckoning.now(now_s)))
+        return step
+
+    def _heed(self, *stops: Stop | None) -> None:
         if stop := next(filter(None, stops), None):
             self._clear_frames, self.objection = 0, stop
             self._halt(stop)
-        else:
-            self._clear_frames += 1
-        return self._message(now_s, now, None if self.state == "turning" else line)
 
     def _wait(self, scene: Scene, can_see_motion: bool) -> Stop | None:
         """The robot may be moved by hand meanwhile, so nothing is kept of the weld before."""
@@ -218,9 +245,9 @@ class Pilot:
                 route.leave()
         return route.meet(found, then, line, ahead_mm) if found else route.foresee(scene.crossing, weld, then, line)
 
-    def _go_on(self, now: Pose, line: Line | None) -> Stop | None:
+    def _go_on(self, now: Pose) -> Stop | None:
         """Along the weld; or as far as the junction, up to which it has been seen."""
-        if not line or not (weld := self._weld.usual):
+        if not (line := self._trail.line(now)) or not (weld := self._weld.usual):
             return NO_WELD
         if self._route.leaves_weld:
             if self._to_junction_mm(now) <= ARRIVED_MM:
@@ -260,8 +287,9 @@ class Pilot:
             self._branches.reset()
             route.leave()
 
-    def _message(self, now_s: float, now: Pose, line: Line | None) -> Guidance:
-        speed = turn = 0.0
+    def _message(self, now_s: float) -> Guidance:
+        now, speed, turn = self._reckoning.now(now_s), 0.0, 0.0
+        line = None if self.state == "turning" or self._picture.is_stale(now_s) else self._trail.line(now)
         to_junction_mm = self._to_junction_mm(now)
         if self.state == "turning":
             turn = self._controller.turn_on_spot(self._still_to_turn(now), self._frame_s)

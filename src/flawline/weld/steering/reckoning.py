@@ -58,8 +58,7 @@ class Step(NamedTuple):
 
     def sweep_mm(self, ahead_mm: float) -> float:
         """How far the stripe may have gone."""
-        moves = (self.commanded, self.seen or self.rolled or self.commanded)
-        return max(abs(move.shift + 1j * move.turn * ahead_mm) for move in moves)
+        return max(move.sweep_mm(ahead_mm) for move in (self.commanded, self.seen or self.rolled or self.commanded))
 
 
 class Reckoning:
@@ -82,11 +81,15 @@ class Reckoning:
             turn = math.radians(math.remainder(wheels.heading_deg - last.heading_deg, 360))
         return Move.on_arc(wheels.distance_mm - last.distance_mm, turn)
 
+    def commanded(self, taken_s: float) -> Move:
+        """Between the last frame and one that was taken then."""
+        last_s = taken_s if self._taken_s is None else self._taken_s
+        return self.commands.move(last_s - self._delay_s, taken_s - self._delay_s)
+
     def update(self, taken_s: float, seen: Move | None, wheels: Wheels | None) -> Step:
         """The picture leads, for wheels slip. They carry on where it fails, less the slip that it has shown."""
-        last_s, self._taken_s = taken_s if self._taken_s is None else self._taken_s, taken_s
-        commanded = self.commands.move(last_s - self._delay_s, taken_s - self._delay_s)
-        rolled = self._rolled(wheels, commanded)
+        commanded, seconds = self.commanded(taken_s), 0.0 if self._taken_s is None else taken_s - self._taken_s
+        rolled, self._taken_s = self._rolled(wheels, commanded), taken_s
         if seen and commanded.shift.real > 0:
             self.drift += (seen.shift.imag - (seen.turn / 2 + self.drift) * seen.shift.real) / (
                 SLIP_MM + abs(seen.shift)
@@ -95,7 +98,7 @@ class Reckoning:
                 self._grip += (seen.shift.real - self._grip * rolled.shift.real) / (SLIP_MM + abs(rolled.shift))
         guess = rolled._replace(shift=rolled.shift * self._grip) if rolled else commanded
         self.then = self.then.after(seen or self._slipped(guess))
-        return Step(max(taken_s - last_s, 0.0), commanded, seen, rolled)
+        return Step(max(seconds, 0.0), commanded, seen, rolled)
 
     def _slipped(self, move: Move) -> Move:
         return move._replace(shift=move.shift * complex(1, self.drift))

@@ -23,7 +23,7 @@ class Speckle:
 
     @property
     def can_tell(self) -> bool:
-        """It stood still while the robot did. In a faint or a burnt-out stripe there is only noise, which never does."""
+        """It stood still while the robot did. A faint or a burnt-out stripe has only noise, which never does."""
         return self._stood > 0.7
 
     def see_standing(self, profile: Profile | None) -> None:

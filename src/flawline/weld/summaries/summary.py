@@ -84,15 +84,15 @@ def summarise(
     recipe: WeldRecipe,
     consumers: Sequence[Consumer],
     on_section: OnSection = lambda *_: None,
-    is_steered: bool = False,
+    steer: Callable[[Reading, Capture], Capture] | None = None,
 ) -> Summary:
-    """The `consumers` get each reading first, in their order."""
+    """`steer` gets each reading first, and may place it. The `consumers` come next, in their order."""
     rig, is_graded = source.rig, bool(recipe.chosen_limits())
     if is_graded and not rig:
         raise InputError("Limits are in mm, which needs a rig. Give --rig.")
-    if (measures_travel := source.measures_travel(recipe, is_steered)) and not rig:
+    if (measures_travel := source.measures_travel(recipe, bool(steer))) and not rig:
         raise InputError("Distances from the plate's texture need a rig. Give --rig.")
-    pipeline = Pipeline(rig, recipe, source.lag_frames(recipe), measures_travel)
+    pipeline = Pipeline(rig, recipe, source.lag_frames(recipe), measures_travel and not steer)
     statistics, failure = Statistics(source.has_travel), None
     graders = {
         axis: Grader(rig, axis, recipe, statistics.junctions, on_section)
@@ -102,8 +102,9 @@ def summarise(
     everyone = [*consumers, statistics.add, *(grader.add for grader in graders.values())]
     try:
         for reading, capture in pipeline.readings(source.captures()):
+            placed = steer(reading, capture) if steer else capture
             for consume in everyone:
-                consume(reading, capture)
+                consume(reading, placed)
     except InputError as error:
         if statistics.last_image is None:
             raise

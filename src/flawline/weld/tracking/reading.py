@@ -9,7 +9,6 @@ from flawline.arrays import Array
 from flawline.weld.record import Junction
 from flawline.weld.stripes.profile import Profile
 from flawline.weld.tracking.motion import Motion
-from flawline.weld.travel.pose import Travel
 
 State = Literal["measured", "predicted", "none"]
 
@@ -58,8 +57,6 @@ class Reading:
     """The plate beside the weld stands up, as it does while a junction passes."""
     distance_mm: float | None = None
     """How far the robot has gone, by odometry, a stated speed or the plate's texture."""
-    travel: Travel | None = None
-    """What that texture says, where it was looked at."""
 
     @property
     def welds(self) -> tuple[Weld, Weld]:

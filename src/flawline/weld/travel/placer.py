@@ -59,6 +59,5 @@ class Placer:
                 self._has_begun = True
         is_guessed = not move and self._pose != Pose()
         self._pose = self._pose.after(move or Move(self._usual_mm))
-        place, heading, gone_mm = self._pose
-        pose = None if is_guessed or is_doubted else odometry.Pose(gone_mm, place.real, place.imag, heading)
+        pose = None if is_guessed or is_doubted else self._pose.as_odometry()
         return Placing(travel, pose, run)

@@ -3,6 +3,8 @@
 import cmath
 from typing import NamedTuple
 
+from flawline.sources.tables import odometry
+
 
 class Move(NamedTuple):
     """In the robot's frame before it."""
@@ -15,6 +17,10 @@ class Move(NamedTuple):
     @classmethod
     def on_arc(cls, distance_mm: float, turn: float) -> Move:
         return cls(cmath.rect(distance_mm, turn / 2), turn)
+
+    def sweep_mm(self, ahead_mm: float) -> float:
+        """How far it carries a point that lies so far ahead."""
+        return abs(self.shift + 1j * self.turn * ahead_mm)
 
     def to(self, later: Move) -> Move:
         """From the end of this one to the end of a later one from the same start."""
@@ -45,6 +51,9 @@ class Pose(NamedTuple):
 
     def after(self, move: Move) -> Pose:
         return Pose(self.to_world(move.shift), self.heading + move.turn, self.gone_mm + move.shift.real)
+
+    def as_odometry(self) -> odometry.Pose:
+        return odometry.Pose(self.gone_mm, self.place.real, self.place.imag, self.heading)
 
     def move_to(self, later: Pose) -> Move:
         return Move(self.to_robot(later.place), later.heading - self.heading)

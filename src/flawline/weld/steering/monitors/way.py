@@ -12,6 +12,7 @@ LEAST_POINTS, LEAST_FRAMES = 3, 2  # less is a glint
 LOOK_AHEAD_MM = 80.0  # beyond the stripe across the weld
 WIDEST_MM = 250  # to each side
 NARROWEST_GAP_MM, MISSING_MM2, MISSING_MM = 3, 150.0, 6.0  # of plate that may pass unseen: its area, and its length
+STANDING_MM = 20.0  # as which a gap counts before the start
 FLANK_MM = 5.0  # beside a toe, which the weld itself may hide
 BESIDE = np.arange(-WIDEST_MM, WIDEST_MM + 1.0)
 
@@ -28,17 +29,20 @@ def _shown(trace: Trace, is_plate: Array) -> Array:
 class WayMonitor:
     def __init__(self, clearance_mm: float | None, width_mm: float | None) -> None:
         self._clearance_mm, self._half_mm = clearance_mm, (width_mm or 2 * WIDEST_MM) / 2
-        self._tall_frames = 0
+        self._tall_frames, self._was_driving = 0, False
         self._expected, self._weld_y = np.zeros(len(BESIDE), bool), 0.0
-        self._unseen_mm = np.zeros(len(BESIDE))
+        self._unseen_mm: Array = np.zeros(len(BESIDE))
 
     def check(self, scene: Scene, weld: Sighting, sweep_mm: float, is_driving: bool) -> Stop | None:
         """`weld` is the one being followed, as it usually is."""
         clearance_mm = self._clearance_mm or max(weld.height_mm + ABOVE_WELD_MM, LEAST_CLEARANCE_MM)
+        if is_driving and not self._was_driving:
+            self._unseen_mm[:] = 0
+        self._was_driving = is_driving
         tall = next(filter(None, (self._tall(each, weld, clearance_mm) for each in scene[:2] if each)), None)
         self._tall_frames = self._tall_frames + 1 if tall else 0
         missing = self._missing(scene.across, weld, clearance_mm, sweep_mm, is_driving) if scene.across else None
-        return tall if self._tall_frames >= LEAST_FRAMES else missing
+        return tall if self._tall_frames >= (LEAST_FRAMES if is_driving else 1) else missing
 
     def _tall(self, trace: Trace, weld: Sighting, clearance_mm: float) -> Stop | None:
         if trace.heights.max() <= clearance_mm:
@@ -56,16 +60,16 @@ class WayMonitor:
     def _missing(
         self, trace: Trace, weld: Sighting, clearance_mm: float, sweep_mm: float, is_driving: bool
     ) -> Stop | None:
-        """What the stripe showed when the operator gave the word must go on showing. A tall thing may only hide it."""
+        """A hole shows as a gap in the stripe, and so may something tall. The stripe must stay as long as it began."""
         shown = _shown(trace, trace.heights > -2 * clearance_mm + min(weld.height_mm, 0))
         if not is_driving:
-            self._expected, self._weld_y, self._unseen_mm = shown, weld.middle.imag, 0 * self._unseen_mm
-            return None
+            self._expected = np.logical_or.accumulate(shown) & np.logical_or.accumulate(shown[::-1])[::-1]
+            self._weld_y = weld.middle.imag
         # The picture's edges go with the robot, and a narrow plate's with the weld.
         expected = self._expected & np.roll(self._expected, round(weld.middle.imag - self._weld_y))
         is_beside = np.abs(BESIDE - weld.middle.imag) > weld.width_mm / 2 + FLANK_MM
         is_missing = expected & ~shown & is_beside & (np.abs(BESIDE) < self._half_mm)
-        self._unseen_mm = np.where(is_missing, self._unseen_mm + sweep_mm, 0)
+        self._unseen_mm = is_missing * (self._unseen_mm + sweep_mm if is_driving else STANDING_MM)
         for first, last in runs(self._unseen_mm > MISSING_MM) if self._unseen_mm.max() > MISSING_MM else ():
             if last + 1 - first >= NARROWEST_GAP_MM and self._unseen_mm[first : last + 1].sum() > MISSING_MM2:
                 y, order = (BESIDE[first] + BESIDE[last]) / 2, np.argsort(trace.places.imag)
