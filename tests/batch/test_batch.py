@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -79,13 +80,32 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(run, lot, expected, tmp_pat
     assert_whole(tmp_path / "out", expected)
 
 
-def test_a_worker_that_dies_costs_one_part(lot, expected, tmp_path):
-    with running([*FLAWLINE, "connector", lot, "--out", tmp_path, "--jobs", 2], stdout=subprocess.DEVNULL) as process:
-        until(lambda: stored(tmp_path))
-        max(psutil.Process(process.pid).children(), key=lambda each: each.memory_info().rss).kill()
+@pytest.mark.parametrize(("blow", "word"), [("kill", "died"), ("suspend", "no progress")])
+def test_a_lost_worker_costs_one_part_which_is_tried_again(run, lot, expected, tmp_path, blow, word):
+    words = ["connector", lot, "--out", tmp_path, "--jobs", 2, "--stall-s", 3]
+    with running([*FLAWLINE, *words], stdout=subprocess.DEVNULL) as process:
+        until(lambda: len(stored(tmp_path)) > 20)
+        getattr(max(psutil.Process(process.pid).children(), key=lambda each: each.memory_info().rss), blow)()
         assert process.wait(100) == 2
     (odd,) = [record for record, same in zip(stored(tmp_path), expected, strict=True) if record != same]
-    assert (odd["verdict"], "died" in odd["reasons"][0]) == ("error", True)
+    assert (odd["verdict"], word in odd["reasons"][0]) == ("error", True)
+    assert run(*words, "--resume").status == 1
+    assert [each["location"] for each in stored(tmp_path)[PARTS:]] == [odd["location"]]
+
+
+def test_resuming_goes_by_content_and_not_by_time(run, lot, expected, tmp_path):
+    good, bad = (
+        Path(next(each["location"] for each in expected if each["verdict"] == v)) for v in ("accept", "reject")
+    )
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        shutil.copy(good, tmp_path / f"in/{name}.jpg")
+    assert run("connector", "in", "--out", "out").status == 0
+    (tmp_path / "in/a.jpg").touch()
+    shutil.copy2(bad, tmp_path / "in/b.jpg")  # with its old time
+    for _ in range(2):
+        assert "1 accept, 1 reject" in run("connector", "in", "--out", "out", "--resume").out
+    assert [each["part"] for each in stored(tmp_path / "out")] == ["a", "b", "b"]
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_records(lot, expected, tmp_path):

@@ -17,7 +17,7 @@ from flawline.core.errors import InputError
 from flawline.core.part import Part
 from flawline.sources.files.images import read_pages, technique_of
 from flawline.sources.frames import file_frames
-from flawline.sources.parts import doubts_about, files_of, find_parts
+from flawline.sources.parts import files_of, find_parts, misgivings
 
 PICTURE = np.random.default_rng(0).integers(1000, 4000, (64, 96)).astype(np.uint16)
 
@@ -260,4 +260,4 @@ def test_signs_of_missing_views_are_doubts(tmp_path, taken, others, count):
     for name in others:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(b"half of a picture" * 10)
-    assert [each.code for each in doubts_about(Part((tmp_path,)))] == ["views_missing"] * count
+    assert [each.code for each in misgivings(Part((tmp_path,)))[0]] == ["views_missing"] * count

@@ -3,6 +3,7 @@
 import errno
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,9 @@ from flawline.core.record import Record
 from flawline.core.wording import printable
 from flawline.report.findings import with_pictures
 from flawline.report.pages import write_part_page
+from flawline.sources.files.hashes import hash_files
 from flawline.sources.live.address import without_secrets
+from flawline.sources.parts import files_of
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -54,8 +57,22 @@ def with_page(record: Record, job: Job, out: Path) -> Record:
     return record
 
 
+def hash_part(part: Part) -> str | None:
+    """A part that cannot be read has the hash of nothing, until it can."""
+    if part.address:
+        return None
+    with suppress(InputError, OSError):
+        return hash_files(filter(Path.is_file, files_of(part)))
+    return hash_files([])
+
+
 def inspect_job(job: Job, context: Context, out: Path) -> Record:
     """The context's folder lies under `out`. A full disk is raised: it is not the part's fault."""
+    hashed = hash_part(job.part)  # first, so that a file which changes meanwhile is inspected again
+    return _inspect(job, context, out).model_copy(update={"files_sha256": hashed})
+
+
+def _inspect(job: Job, context: Context, out: Path) -> Record:
     started, own, files = time.perf_counter(), context.folder, dict[str, Path]()
     if own.exists():  # a cluster tries a part again
         shutil.rmtree(own)

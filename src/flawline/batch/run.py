@@ -2,25 +2,37 @@
 
 import hashlib
 import json
-import time
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from flawline.batch.part import Job, error_record, inspect_job, with_files, with_page
-from flawline.batch.workers import Workers, cluster, processes
+from flawline.batch.part import Job, hash_part, inspect_job, with_page
+from flawline.batch.worker import Task
+from flawline.batch.workers import Workers, cluster, lost_record, processes
 from flawline.core.context import Context, Threads
 from flawline.core.errors import InputError
 from flawline.core.part import Part
 from flawline.core.record import Record
+from flawline.core.verdict import Verdict
 from flawline.outputs.folder import OutputFolder
 from flawline.report.pages import Entry, write_front_page
 from flawline.sources.parts import files_of
 
 AHEAD = 8  # parts for each worker, so that one slow part does not leave the others idle
+
+
+class _Earlier(NamedTuple):
+    """Of a record in the run that is resumed."""
+
+    number: int
+    entry: Entry
+    verdict: Verdict
+    files_sha256: str | None
+    inspected_s: float
 
 
 def fingerprint(jobs: Sequence[Job]) -> str:
@@ -33,58 +45,71 @@ def fingerprint(jobs: Sequence[Job]) -> str:
     return hashlib.sha256(json.dumps(list(recipes.values()), default=contents).encode()).hexdigest()
 
 
-def _changed_since(part: Part, time_s: float) -> bool:
-    """A part that was pictured again is a new part. A file dated in the future has only a wrong clock."""
-    with suppress(InputError, OSError):
-        return any(time_s + 2 < path.stat().st_mtime <= time.time() for path in files_of(part))
+def _stands(record: _Earlier, part: Part) -> bool:
+    """Whether it is a record of what the part's files hold now. One of a lost worker has no hash, and never does."""
+    if record.files_sha256 or record.verdict == Verdict.ERROR:
+        return record.files_sha256 == hash_part(part)
+    with suppress(InputError, OSError):  # release 0.1.0 kept no hash
+        return all(path.stat().st_ctime < record.inspected_s + 1 for path in files_of(part))
     return False
 
 
-def _spread(placed: list[tuple[Job, Path]], out: Path, workers: Workers) -> Iterator[Record]:
-    coming = ((job, own, workers.submit(job, own, out)) for job, own in placed)
-    running: deque[tuple[Job, Path, Future[Record]]] = deque(islice(coming, AHEAD * workers.size))
+def _spread(tasks: list[Task], workers: Workers) -> Iterator[Record]:
+    coming = ((task, workers.submit(task)) for task in tasks)
+    running: deque[tuple[Task, Future[Record]]] = deque(islice(coming, AHEAD * workers.size))
     while running:
-        job, own, future = running.popleft()
+        task, future = running.popleft()
         try:
             record = future.result()
         except workers.death:
-            reason = f"The worker died on {job.part.shown}. It may have run out of memory."
-            record = with_page(with_files(error_record(job, reason), job, {}, own, out), job, out)
+            record = lost_record(task)
         running.extend(islice(coming, 1))
         yield record
 
 
 def _inspect_all(
-    jobs: list[Job], folder: OutputFolder, threads: Threads, scheduler: str | None, alone: bool
+    jobs: list[Job], folder: OutputFolder, threads: Threads, scheduler: str | None, stall_s: float, alone: bool
 ) -> Iterator[Record]:
-    placed = [(job, folder.part_folder(number, job.part.name)) for number, job in enumerate(jobs, folder.records + 1)]
+    numbered = enumerate(jobs, folder.records + 1)
+    tasks = [Task(job, folder.part_folder(number, job.part.name), folder.path) for number, job in numbered]
     if alone and not scheduler:
-        for job, own in placed:
+        for job, own, *_ in tasks:
             yield with_page(inspect_job(job, Context(own, threads), folder.path), job, folder.path)
-    elif placed:
-        count = min(threads.jobs, len(placed))
-        with cluster(scheduler) if scheduler else processes(count, threads.jobs // count) as workers:
-            yield from _spread(placed, folder.path, workers)
+    elif tasks:
+        count = min(threads.jobs, len(tasks))
+        with cluster(scheduler) if scheduler else processes(count, threads.jobs // count, stall_s) as workers:
+            yield from _spread(tasks, workers)
 
 
 def run_batch(
-    jobs: Sequence[Job], folder: OutputFolder, threads: Threads, entries: list[Entry], scheduler: str | None = None
+    jobs: Sequence[Job],
+    folder: OutputFolder,
+    threads: Threads,
+    entries: list[Entry],
+    scheduler: str | None,
+    stall_s: float,
 ) -> Generator[Record]:
-    """Yield each new record once it is stored. `entries` gets every part's, those of the run being resumed first."""
-    done: Counter[str | None] = Counter()
-    inspected: dict[str | None, float] = {}
-    for record in folder.recover():
-        entries.append(Entry.of(record))
-        done[record.location] += 1
-        inspected[record.location] = record.inspected_at.timestamp()
-    left = []
-    for job in jobs:
-        done[job.part.location] -= 1
-        if done[job.part.location] < 0 or _changed_since(job.part, inspected[job.part.location]):
+    """Yield each new record once it is stored. `entries` gets every part's, those of the run being resumed first.
+
+    A record that a new one takes the place of stays in the folder, and is left out of `entries`.
+    """
+    earlier: defaultdict[str | None, list[_Earlier]] = defaultdict(list)
+    for number, record in enumerate(folder.recover()):
+        earlier[record.location].append(
+            _Earlier(number, Entry.of(record), record.verdict, record.files_sha256, record.inspected_at.timestamp())
+        )
+    left, kept, asked = [], [], {job.part.location for job in jobs}
+    for job in jobs:  # a part may be listed twice
+        if (own := earlier[job.part.location]) and _stands(own[-1], job.part):
+            kept.append(own.pop())
+        else:
             left.append(job)
-    folder.expect(expected := len(entries) + len(left))
+    kept += [own[-1] for location, own in earlier.items() if location not in asked]
+    entries += [each.entry for each in sorted(kept)]
+    folder.expect(folder.records + len(left))
+    expected = len(entries) + len(left)
     try:
-        for record in _inspect_all(left, folder, threads, scheduler, alone=len(jobs) == 1):
+        for record in _inspect_all(left, folder, threads, scheduler, stall_s, alone=len(jobs) == 1):
             folder.append(record)
             entries.append(Entry.of(record))
             threads.on_progress("Parts", len(entries), expected)

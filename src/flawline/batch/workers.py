@@ -1,114 +1,91 @@
-"""Where a batch's parts run: in processes of this machine, or on a Dask cluster."""
+"""Where parts run: in processes of this machine, or on a Dask cluster."""
 
-import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
-from pathlib import Path
+from queue import LifoQueue
 from typing import NamedTuple
 
-from flawline.batch.part import Job, inspect_job, with_page
-from flawline.core.context import Context
+from flawline.arrays import Array
+from flawline.batch.part import error_record, with_files, with_page
+from flawline.batch.worker import Task, Worker, WorkerLost, work_on
 from flawline.core.errors import InputError, needs_extra
+from flawline.core.inspection import AnyInspection
 from flawline.core.record import Record
-from flawline.vision.threads import configure_opencv, thread_pool
 
 CONNECT_S = 10
 
 
+def lost_record(task: Task, how: str = "died") -> Record:
+    cause = "It may have run out of memory." if how == "died" else "It was stopped."
+    record = error_record(task.job, f"The worker {how} on {task.job.part.shown}. {cause}")
+    record = with_files(record, task.job, {}, task.own, task.out)
+    return with_page(record, task.job, task.out) if task.has_page else record
+
+
+class Pool:
+    """Workers that are started as they are needed, and replaced when they are lost."""
+
+    def __init__(self, count: int, cores_each: int, stall_s: float) -> None:
+        self._count, self._settings, self._lock = count, (cores_each, stall_s), threading.Lock()
+        self._idle: LifoQueue[Worker | None] = LifoQueue()
+        self._started: list[Worker] | None = []
+        for _ in range(count):
+            self._idle.put(None)
+
+    def _alive(self, worker: Worker | None) -> Worker:
+        with self._lock:
+            if self._started is None:
+                raise WorkerLost("died")
+            if not (worker and worker.is_alive()):
+                worker = Worker(*self._settings)
+                self._started = [*filter(Worker.is_alive, self._started), worker]
+            return worker
+
+    def warm_up(self, inspection: AnyInspection) -> None:
+        """One after the other, so that what the first compiles serves the rest."""
+        for worker in [self._alive(self._idle.get()) for _ in range(self._count)]:
+            with suppress(WorkerLost):
+                worker.ask(inspection)
+            self._idle.put(worker)
+
+    def inspect(self, task: Task, on_preview: Callable[[Array], None] = lambda picture: None) -> Record:
+        """It waits for a worker that is free."""
+        worker = self._idle.get()
+        try:
+            record = (worker := self._alive(worker)).ask(task, on_preview)
+        except WorkerLost as lost:
+            if self._started is None:
+                raise
+            return lost_record(task, str(lost))
+        finally:
+            self._idle.put(worker)
+        assert record
+        return record
+
+    def close(self) -> None:
+        with self._lock:
+            started, self._started = self._started or [], None
+        for worker in started:
+            worker.kill()
+
+
 class Workers(NamedTuple):
-    submit: Callable[[Job, Path, Path], Future[Record]]
+    submit: Callable[[Task], Future[Record]]
     size: int
     death: type[Exception]
     """What a part's future raises if its worker died."""
 
 
-def _work_on(job: Job, own: Path, out: Path, cores: int, folder: str) -> Record:
-    os.chdir(folder)
-    configure_opencv()
-    with thread_pool(cores) as threads:
-        return with_page(inspect_job(job, Context(own, threads), out), job, out)
-
-
-class WorkerDied(Exception):
-    pass
-
-
-def _serve(parent: Connection) -> None:
-    """Ctrl-C is the parent's business, and a worker must not outlive it to write into a resumed run."""
-
-    def watch() -> None:
-        if process := multiprocessing.parent_process():
-            process.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-    with suppress(EOFError, ConnectionError):
-        while task := parent.recv():
-            try:
-                answer: Record | Exception = _work_on(*task)
-            except Exception as error:
-                answer = error
-            parent.send(answer)
-
-
-class _Worker:
-    """A process with a pipe of its own. A ProcessPoolExecutor waits for ever on one that dies in mid-answer."""
-
-    def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, other_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(other_end,))
-        with other_end:
-            self._process.start()
-
-    def work_on(self, *task: object) -> Record:
-        try:
-            self._pipe.send(task)
-            answer: Record | Exception = self._pipe.recv()
-        except (EOFError, OSError) as error:
-            raise WorkerDied from error
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
-
-    def kill(self) -> None:
-        self._process.kill()
-        self._process.join()
-
-
 @contextmanager
-def processes(count: int, cores_each: int) -> Iterator[Workers]:
-    """A thread drives each worker, and replaces it if it dies."""
-    workers: dict[int, _Worker] = {}
-    closing, lock = threading.Event(), threading.Lock()
-
-    def run(job: Job, own: Path, out: Path) -> Record:
-        with lock:
-            if closing.is_set():
-                raise WorkerDied
-            if (slot := threading.get_ident()) not in workers:
-                workers[slot] = _Worker()
-        try:
-            return workers[slot].work_on(job, own, out, cores_each, os.getcwd())
-        except WorkerDied:
-            with lock:
-                workers.pop(slot).kill()
-            raise
-
-    drivers = ThreadPoolExecutor(count)
+def processes(count: int, cores_each: int, stall_s: float) -> Iterator[Workers]:
+    pool, drivers = Pool(count, cores_each, stall_s), ThreadPoolExecutor(count)
     try:
-        yield Workers(lambda *task: drivers.submit(run, *task), count, WorkerDied)
+        yield Workers(lambda task: drivers.submit(pool.inspect, task), count, WorkerLost)
     finally:
-        with lock:
-            closing.set()
-            for worker in workers.values():
-                worker.kill()
+        pool.close()
         drivers.shutdown(cancel_futures=True)
 
 
@@ -127,6 +104,6 @@ def cluster(address: str) -> Iterator[Workers]:
             raise InputError(f"The Dask scheduler at {address} has no workers.")
         executor = client.get_executor(pure=False)
         try:
-            yield Workers(lambda *task: executor.submit(_work_on, *task, 1, os.getcwd()), count, KilledWorker)
+            yield Workers(lambda task: executor.submit(work_on, task, 1, os.getcwd()), count, KilledWorker)
         finally:
             executor.shutdown(wait=False)

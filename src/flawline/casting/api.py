@@ -14,7 +14,7 @@ from flawline.core.inspection import Inspected
 from flawline.core.part import Part
 from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.frames import Source, part_or_arrays
-from flawline.sources.parts import doubts_about, warnings_about
+from flawline.sources.parts import misgivings
 from flawline.sources.views import Views, read_views, views_from_arrays
 from flawline.vision.threads import thread_pool
 
@@ -37,8 +37,9 @@ def _record(
     result = examine(views.images, chosen, threads)
     doubts_of_scale = () if recipe.mm_per_px else views.technique.doubts_of_scale
     void_px = result.smallest_void_px
+    doubts, warnings = misgivings(part)
     record = CastingRecord(
-        findings=[*result.findings, *(doubts_about(part) if part else ())],
+        findings=[*result.findings, *doubts],
         coverage=result.coverage,
         flaws=result.flaws,
         undecided=result.undecided,
@@ -48,7 +49,7 @@ def _record(
         smallest_void_px=round(void_px, 1) if void_px else None,
         smallest_void_mm=round(void_px * chosen.mm_per_px, 2) if void_px and chosen.mm_per_px else None,
         model_sha256=result.model_sha256,
-        warnings=[*result.warnings, *(warnings_about(part) if part else ()), *doubts_of_scale],
+        warnings=[*result.warnings, *warnings, *doubts_of_scale],
         part=part.name if part else "arrays",
         source=part.shown if part else "arrays",
         identity=views.technique.identity,

@@ -18,7 +18,7 @@ from flawline.casting.judging.measure import measure
 from flawline.casting.judging.zones import locate, outline
 from flawline.casting.motion.candidate_shifts import correct_by_candidates
 from flawline.casting.motion.flow import motion_by_flow
-from flawline.casting.motion.step import Motion
+from flawline.casting.motion.step import Motion, is_full_turn
 from flawline.casting.observations import Observations
 from flawline.casting.paper.block import SHIPPED_BLOCK
 from flawline.casting.paper.control_points import motion_by_outlines
@@ -147,7 +147,7 @@ def decide(observed: Observations, recipe: CastingRecipe, taught: TaughtPart | N
         undecided=undecided,
         warnings=warnings + tracks.warnings,
         stages=_stages(observed, tracks),
-        full_turn=exposure.poses > 1 and observed.motion[-1] is not None,
+        full_turn=exposure.poses > 1 and is_full_turn(observed.motion),
         clipped_share=round(exposure.clipped_share(), 3),
         smallest_void_px=None if recipe.method == "paper" else seen.smallest_void_px(),  # it is what the net finds
         maps=dict(maps),

@@ -33,6 +33,7 @@ class Run:
         jobs: Cores to use; by default all.
         resume: Finish the interrupted batch in --out.
         scheduler: Address of a Dask scheduler, whose workers see the same folders, to run the batch on.
+        stall_s: In a batch, a part whose worker does nothing for this long is an error.
     """
 
     out: Path | None = None
@@ -40,6 +41,7 @@ class Run:
     jobs: int | None = None
     resume: bool = False
     scheduler: str | None = None
+    stall_s: float = 60.0
 
 
 def run_jobs(jobs: Sequence[Job], run: Run, in_full: bool) -> int:
@@ -50,6 +52,8 @@ def run_jobs(jobs: Sequence[Job], run: Run, in_full: bool) -> int:
 
     if run.resume and not run.out:
         raise InputError("--resume needs the --out of the interrupted run.")
+    if not run.stall_s >= 1:
+        raise InputError("--stall-s must be 1 or more.")
     entries: list[Entry] = []
     inspections, new = {job.inspection.name: job.inspection for job in jobs}, 0
     with (
@@ -57,7 +61,7 @@ def run_jobs(jobs: Sequence[Job], run: Run, in_full: bool) -> int:
         closing(
             OutputFolder(run.out or new_folder(jobs[0].inspection.name), inspections, fingerprint(jobs), run.resume)
         ) as folder,
-        closing(run_batch(jobs, folder, threads, entries, run.scheduler)) as records,
+        closing(run_batch(jobs, folder, threads, entries, run.scheduler, run.stall_s)) as records,
     ):
         for new, record in enumerate(records, 1):  # noqa: B007
             show_record(record, in_full)

@@ -52,6 +52,8 @@ class Record(Frozen):
     version: str = __version__
     recipe: dict[str, JsonValue] = {}
     input_sha256: str | None = None
+    files_sha256: str | None = None
+    """Of its files as they lay on the disk, in a stored record."""
     model_sha256: str | None = None
 
     CODES: ClassVar[Mapping[str, Code]] = {NOT_INSPECTED: Code(), VIEWS_MISSING: Code(), MAYBE_INCOMPLETE: Code()}

@@ -88,7 +88,7 @@ class Entry(NamedTuple):
 def write_front_page(entries: list[Entry], expected: int, out: Path, inspections: Inspections) -> None:
     """One part's own report; or the parts with the worst first, as a gallery if they have pictures, else as a list."""
     if len(entries) == expected == 1:
-        record = next(read_records(out, inspections))
+        *_, record = read_records(out, inspections)  # any before it were of the same part
         return write_part_page(inspections[record.inspection], record, out, out / "report.html")
     ordered = sorted(entries, key=lambda entry: list(Verdict).index(entry.verdict))
     html = _templates.get_template("run.html").stream(

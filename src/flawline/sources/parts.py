@@ -25,7 +25,8 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".asf", ".mxf"}
     | {".mts", ".m2ts", ".ts", ".h264", ".264", ".h265", ".hevc", ".mjpg", ".mjpeg"}
 )
-DRAFTS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".bak", ".lrv", ".lrf")  # and cameras' previews
+UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
+DRAFTS = (*UNFINISHED, ".bak", ".lrv", ".lrf")  # the last two are cameras' previews
 SYSTEM_NAMES = re.compile(
     r"@eadir|@recycle|@recently-snapshot|@__thumb|[#~]snapshot|#recycle|\$recycle\.bin|recycler|__macosx|lost\+found"
     r"|system volume information|folder\.jpg|albumart.*\.jpg",
@@ -41,6 +42,7 @@ NOTES = (
     ".xml",
     ".pdf",
     ".log",
+    ".done",
     ".docx",
     ".xlsx",
     "truth.csv",
@@ -78,10 +80,17 @@ def truth_file(part: Part) -> Path | None:
     return next((path for path in places if path.is_file() and path != source), None)
 
 
-def warnings_about(part: Part) -> list[str]:
+def misgivings(part: Part | None) -> tuple[list[Finding], list[str]]:
+    """Doubts and warnings about what was read of a part. A caller's arrays give none."""
+    if part is None:
+        return [], []
+    paths, beside = files_of(part), listing(part.source) if len(part.paths) == 1 and part.source.is_dir() else []
+    return _doubts(paths, beside), _warnings(paths, beside)
+
+
+def _warnings(paths: list[Path], beside: list[Path]) -> list[str]:
     """Signs that the files read are not the whole of one part."""
-    paths, warnings = files_of(part), []
-    beside = listing(part.source) if len(part.paths) == 1 and part.source.is_dir() else []
+    warnings = []
     if others := [path.name for path in beside if may_hold_a_part(path) and path not in paths]:
         warnings.append(f"Not inspected, though in the part's folder: {', '.join(others[:10])}.")
     numbered = [re.fullmatch(r"(.*?)(\d{1,9})(\D*)", path.stem) for path in paths]
@@ -93,12 +102,11 @@ def warnings_about(part: Part) -> list[str]:
     return list(map(printable, warnings))
 
 
-def doubts_about(part: Part) -> list[Finding]:
+def _doubts(paths: list[Path], beside: list[Path]) -> list[Finding]:
     """Proof that some of a part's pictures were not read."""
-    paths, causes = files_of(part), []
-    beside = listing(part.source) if len(part.paths) == 1 and part.source.is_dir() else []
+    causes = []
     for path in beside:
-        is_draft = path.suffix.lower() in DRAFTS and path.suffix.lower() != ".bak"
+        is_draft = path.suffix.lower() in UNFINISHED
         if is_draft and Path(path.stem).suffix.lower() in PICTURE_SUFFIXES and not path.with_suffix("").exists():
             causes.append(f"{path.name} has not been copied whole.")
         if path.is_dir() and may_hold_a_part(path) and sum(map(is_image, listing(path))) > len(paths) > 1:

@@ -13,7 +13,7 @@ from flawline.core.inspection import Inspected
 from flawline.core.part import Part
 from flawline.core.recipe import Method, RecipeLike
 from flawline.sources.frames import Source, array_frames, file_frames, part_or_arrays, read_ahead
-from flawline.sources.parts import doubts_about, files_of, warnings_about
+from flawline.sources.parts import files_of, misgivings
 from flawline.sources.scans.heights import is_scan
 from flawline.vision.threads import thread_pool
 from flawline.weld.grading.findings import judge
@@ -56,17 +56,18 @@ def _record(
     if isinstance(source, LiveSource):
         stream, stops = source.stream, [each.reason for each in halts]
         live = Live(dropped_frames=stream.dropped, reconnections=stream.connections - 1, stops=stops, halts=halts)
+    doubts, warnings = misgivings(part)
     return WeldRecord(
         part=part.name if part else "arrays",
         source=part.shown if part else "arrays",
-        findings=[*judged.findings, *(doubts_about(part) if part else ())],
+        findings=[*judged.findings, *doubts],
         coverage=coverage,
         imperfections=judged.imperfections if recipe.chosen_limits() else None,
         borderline=judged.borderline,
         not_graded=judged.not_graded,
         best_level=judged.best_level,
         resolution=judged.resolution,
-        warnings=summary.warnings(source.has_travel) + (warnings_about(part) if part else []),
+        warnings=summary.warnings(source.has_travel) + warnings,
         frames=summary.frames,
         size_px=summary.size_px,
         followed_stripe=summary.followed_stripe if summary.followed.seen else None,

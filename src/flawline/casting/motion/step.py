@@ -9,6 +9,7 @@ import numpy as np
 from flawline.arrays import Array
 
 PLAIN_TURNS, LEAST_WHOLE_TURN = 2 / 360, 0.6  # a step whose angle shows, and how far off their sum may be
+ANGLE_ERROR = 0.02  # of a measured turn
 
 
 def euclidean(points: Array) -> Array:
@@ -78,6 +79,12 @@ def close_turn(steps: Motion, back: Step | None) -> Motion:
     turns = float(np.median([step.turns for step in steps if step] or 0))
     is_short = turns > PLAIN_TURNS and turns * (len(steps) + 1) < LEAST_WHOLE_TURN
     return [*steps, back if closes and not is_short else None]
+
+
+def is_full_turn(motion: Motion) -> bool:
+    """The last view leads back to the first, and the angles add up: a wheel looks the same at each like spoke."""
+    turns = float(np.median([step.turns for step in motion if step and step.whole_part] or 0))
+    return motion[-1] is not None and turns * len(motion) > 1 - max(turns / 2, ANGLE_ERROR)
 
 
 def unknown_steps(motion: Motion) -> list[int]:

@@ -33,11 +33,17 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         yield container
 
 
+def _filmed(container: InputContainer) -> list[av.VideoStream]:
+    """Its video streams, but for a cover picture."""
+    return [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
+
+
 @lru_cache(1024)
 def holds_footage(path: Path, size: int, changed: int) -> bool:
     with suppress(av.FFmpegError, OSError, ValueError), _opened(path) as container:
-        is_cover = (each.disposition & av.stream.Disposition.attached_pic for each in container.streams.video)
-        return container.probe_score > 25 and not container.format.name.endswith(NO_FOOTAGE) and not all(is_cover)
+        return (
+            container.probe_score > 25 and not container.format.name.endswith(NO_FOOTAGE) and bool(_filmed(container))
+        )
     return False
 
 
@@ -58,8 +64,7 @@ def picture_of(frame: av.VideoFrame, converter: VideoReformatter, grey: bool = F
 
 def _main_stream(container: InputContainer) -> av.VideoStream:
     """A preview or a cover may come first."""
-    footage = [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
-    return max(footage or container.streams.video, key=lambda each: each.cctx.width if each.cctx else 0)
+    return max(_filmed(container) or container.streams.video, key=lambda each: each.cctx.width if each.cctx else 0)
 
 
 class _Footage:
@@ -152,3 +157,12 @@ def frame_count(path: Path) -> int:
     with suppress(av.FFmpegError, OSError, ValueError), _opened(path) as container:
         return round(_promised_frames(container))
     return 0
+
+
+def states_its_length(path: Path) -> bool:
+    """A writer fills that in as it closes the file. A stream, or MP4 in fragments, reads as whole at any length."""
+    with suppress(av.FFmpegError, OSError, ValueError), _opened(path) as container:
+        if container.format.name.startswith(("matroska", "asf", "mxf")):
+            return bool(container.duration)
+        return container.format.name.startswith(("mov", "avi")) and _main_stream(container).frames > 1
+    return False
