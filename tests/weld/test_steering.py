@@ -14,6 +14,7 @@ from flawline.weld.simulate import crawler
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
 from flawline.weld.simulate.site import Course, FilletCourse, Thing, make_course, straight
+from flawline.weld.steering.branches import Branch
 from flawline.weld.steering.monitors.motion import MotionMonitor
 from flawline.weld.steering.pid import Pid
 from flawline.weld.steering.reckoning import Step
@@ -85,11 +86,13 @@ def test_it_stops_at_a_junction_unless_told_to_go_on(route, reason):
         (site(Thing(AT + 2 - 90j, AT + 2 + 90j, 4.5, 4.5, True), route=["straight"]), "obstacle", 15),
         (site(Thing(AT - 25j, AT + 60 - 25j, 10, 30)), "obstacle", 15),
         (site(Thing(AT - 55j, AT + 60 - 55j, 40, -40)), "plate_missing", 15),
+        (site(Thing(AT + 15 - 150j, AT + 15 + 150j, 30, 6.5), route=["straight"]), "obstacle", 15),
+        (site(Thing(AT + 90 - 150j, AT + 90 + 150j, 180, -6.5)), "plate_missing", 25),
         (site(welds=[SHORT]), "weld_lost", 10),
     ],
 )
 def test_it_stops_for_what_is_not_its_weld(course, code, within_mm):
-    journey = drive_on(course, 70)
+    journey = drive_on(course, 70, Head(SIZE, cross=all(abs(each.start.imag) < 150 for each in course.things)))
     assert journey.messages[-1].code == code
     assert journey.places[-1].real + crawler.AHEAD_MM < AT + within_mm
 
@@ -119,6 +122,11 @@ def test_it_stops_when_it_does_not_ride_as_it_should(faults, has_odometry, code)
 def test_the_robots_width_and_clearance_let_it_pass():
     course = site(Thing(AT - 60j, AT + 60 - 60j, 10, 30), Thing(AT + 20j, AT + 20 + 20j, 8, 7))
     assert drive_on(course, 50, robot_width_mm=70, clearance_mm=9).messages[-1].code is None
+
+
+def test_a_tee_of_deep_grooves_is_a_junction():
+    branch = Branch(0j, 0.0, -8, 7)
+    assert (branch.is_a_weld(), branch._replace(height_mm=8).is_a_weld()) == (True, False)
 
 
 def test_a_small_tee_is_seen():

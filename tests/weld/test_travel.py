@@ -75,6 +75,40 @@ def test_a_single_line_whose_sheet_leans(sunny):
     assert distances(images, head.rig)[0].length_mm == pytest.approx(44 * STEP_MM, rel=0.04)
 
 
+def test_the_rule_of_length_goes_by_place_when_the_robot_backs_up():
+    def grade(*spans, order):
+        run = Run(
+            Head(cross=False), frames=max(order) + 1, seam=Seam(flaws=tuple(Flaw("sag", each, 0.7) for each in spans))
+        )
+        images = list(run.images())
+        return flawline.weld.inspect([images[n] for n in order], rig=run.head.rig, **LEVEL_D)
+
+    backing = [*range(45), *range(44, 20, -1), *range(22, 66)]
+    assert grade((8, 24), (74, 90), order=backing).verdict == "reject"
+    twice = grade((20, 30), order=[*range(40), *range(38, -1, -1)])
+    assert [each.value for each in twice.findings if each.code == "underfill"] == pytest.approx([11, 11], abs=3)
+
+
+def test_weld_that_is_cut_out_or_passed_too_fast_is_not_accepted():
+    run = Run(Head(cross=False), frames=90)
+    images = list(run.images())
+    for frames, codes in (
+        (images[:24], set()),
+        (images[:12] + images[78:], {"frames_dropped"}),
+        (images[:36:3], {"frames_dropped"}),
+    ):
+        record = flawline.weld.inspect(frames, rig=run.head.rig, **LEVEL_D)
+        assert {each.code for each in record.findings if each.outcome == "review"} == codes
+
+
+def test_a_regular_pattern_gives_no_distances(monkeypatch):
+    def machined(self, x, y, *_):
+        return np.dstack([70 + 15 * np.sin(2 * np.pi * x / 4) * np.sin(2 * np.pi * y / 4)] * 3).astype(np.float32)
+
+    monkeypatch.setattr(footage.Plate, "ambient", machined)
+    assert distances((run := Run(frames=14)).images(), run.head.rig)[0].length_mm is None
+
+
 @pytest.mark.parametrize("pattern", [0, 12])
 def test_a_bare_plate_or_dirt_on_the_lens_never_makes_a_long_underfill_short(monkeypatch, pattern):
     dirt = 60 + pattern * cv2.GaussianBlur(np.random.default_rng(0).normal(size=(480, 640)), (0, 0), 1.5)

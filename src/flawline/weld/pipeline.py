@@ -142,7 +142,7 @@ class Pipeline:
             reading.in_junction = self._junctions.is_open
         if self._placer and placing:
             self._placer.note_welds((reading.horizontal.state == "measured", reading.vertical.state == "measured"))
-            capture = capture._replace(pose=placing.pose())
+            capture, reading.has_leapt = capture._replace(pose=placing.pose()), placing.has_leapt()
         reading.distance_mm = capture.pose.distance_mm if capture.pose else None
         return reading, capture
 

@@ -16,6 +16,17 @@ ANGLE_NOISE_DEG, MAX_KINK_DEG = 4.0, 8.0
 GAUGE_MM = 0.1  # the least depth that counts as an imperfection at all
 LAP_STEP = 0.75  # of the thickness, all along the weld
 DEPTHS, MARKS = ("undercut", "underfill"), ("surface_pore", "open_gap")
+CELL_MM = 0.05
+
+
+def _most_in_any_window(spans: Array, low: float, high: float) -> float:
+    """Of the length that (2, n) starts and ends cover, between two places that lie a window or more apart."""
+    cells, window = round((high - low) / CELL_MM), round(IN_ANY_MM / CELL_MM)
+    starts, ends = (
+        np.bincount(each, minlength=cells + 1) for each in np.rint((spans - low) / CELL_MM).clip(0, cells).astype(int)
+    )
+    covered = np.cumsum(np.cumsum(starts - ends) > 0)
+    return CELL_MM * float((covered[window:] - covered[:-window]).max())
 
 
 class Gauge:
@@ -74,17 +85,26 @@ class Gauge:
                     yield self._by_length(stretch(first, last)._replace(rule="length"), present, plain, first, last)
 
     def _by_length(self, stretch: Stretch, present: Array, plain: Array, first: int, last: int) -> Stretch:
-        """The most of an imperfection in any 100 mm that hold some of this stretch, against what is allowed."""
-        gone = self._chapter.gone_mm
-        near = np.flatnonzero(present & (gone > gone[first] - IN_ANY_MM) & (gone < gone[last] + IN_ANY_MM))
-        if not np.isfinite(self._frames["distance_mm"][near[0] : near[-1] + 1]).all() or gone[-1] == gone[0]:
+        """The most of an imperfection in any 100 mm that hold some of this stretch, against what is allowed.
+
+        It goes by place and not by travel, for a robot may back up, and pass a place twice.
+        """
+        gone, places = self._chapter.gone_mm, self._frames["distance_mm"]
+        low, high = places[first : last + 1].min() - IN_ANY_MM, places[first : last + 1].max() + IN_ANY_MM
+        is_near = (places > low) & (places < high) | (gone > gone[first] - IN_ANY_MM) & (gone < gone[last] + IN_ANY_MM)
+        near = np.flatnonzero(present & is_near)
+        if not np.isfinite(places[near[0] : near[-1] + 1]).all() or gone[-1] == gone[0]:
             return stretch
-        shares, starts = np.gradient(gone), np.arange(np.searchsorted(gone, gone[first] - IN_ANY_MM), last + 1)
-        ends = np.searchsorted(gone, gone[starts] + IN_ANY_MM)
-        sums = (np.append(0, np.cumsum(shares * flags)) for flags in (present, plain))
-        length_mm, surely_mm = (float((each[ends] - each[starts]).max()) for each in sums)
-        longest_mm = min(SHORT_MM, SHORT_MM / IN_ANY_MM * float(shares.sum()))
-        too_long = Outcome.REJECT if surely_mm > longest_mm + shares[first] else Outcome.REVIEW
+        # Each frame stands for the weld halfway to its neighbours.
+        halves = (
+            np.nan_to_num(np.diff(places, prepend=2 * places[0] - places[1], append=2 * places[-1] - places[-2])) / 2
+        )
+        ends = np.sort([places - halves[:-1], places + halves[1:]], axis=0)
+        length_mm, surely_mm = (
+            _most_in_any_window(ends[:, flags & is_near], low, high) for flags in (present, plain & present)
+        )
+        longest_mm = min(SHORT_MM, SHORT_MM / IN_ANY_MM * float(np.nanmax(ends) - np.nanmin(ends)))
+        too_long = Outcome.REJECT if surely_mm > longest_mm + np.ptp(ends[:, first]) else Outcome.REVIEW
         outcome = Outcome.ALLOWED if length_mm <= longest_mm else too_long
         return stretch._replace(outcome=outcome, length_mm=length_mm, longest_mm=longest_mm)
 

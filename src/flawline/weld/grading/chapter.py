@@ -15,7 +15,8 @@ from flawline.weld.surface.survey import Surveyed
 from flawline.weld.tracking.junctions import in_junctions
 
 FRAME = np.dtype([(name, float) for name in (*Surveyed._fields, *Section._fields)])
-LONGEST_STEP_MM, HOLE_MM = 6.0, 2.0  # between frames; the second where those beside them lie far closer
+PORE_MM, HOLE_MM = 3.0, 2.0  # may lie between frames; the second where those beside them lie far closer
+JITTER = 1.15  # of a step that is measured
 FLUSH_MM = 3.0  # a weld that cannot be made out for longer may be missing
 WIDENED, KINK_CHANGE_DEG = 1.43, 8.0  # a bead that is so much wider than usual may be two
 CROWDED_MM = 10.0  # before and after another weld, the plates are not to be trusted either
@@ -25,7 +26,8 @@ MARGIN = 0.2  # of a box round the toes, in weld widths
 class Chapter:
     """`own` are the frames to judge. The others are there to be their neighbours."""
 
-    def __init__(self, frames: Array, own: slice, junctions: list[Junction]) -> None:
+    def __init__(self, frames: Array, own: slice, junctions: list[Junction], notch_mm: float | None) -> None:
+        self._longest_step_mm = JITTER * max(notch_mm or 0, PORE_MM)
         self.frames, self.gone_mm = frames, np.cumsum(frames["travel_mm"])
         self.own = np.zeros(len(frames), bool)
         self.own[own] = True
@@ -96,9 +98,9 @@ class Chapter:
         if len(steps_s) < 2:
             return np.zeros(len(self.frames), bool)
         beside_mm = np.fmax(np.append(steps_mm[1:], 0), np.append(0, steps_mm[:-1]))
-        is_long = steps_mm > np.clip(3.5 * beside_mm, HOLE_MM, LONGEST_STEP_MM)
+        is_long = steps_mm > np.clip(3.5 * beside_mm, HOLE_MM, self._longest_step_mm)
         skipped = np.where(np.isfinite(steps_mm), is_long, steps_s > 2.5 * np.median(steps_s))
-        return np.append(skipped, False)
+        return np.append(skipped | (self.frames["has_leapt"][1:] > 0), False)
 
     def graded_and_whole(self) -> Array:
         """(3, 2): how much was graded and how much there is, by distance, by time and by frames."""

@@ -85,7 +85,10 @@ class Grader:
 
     def _judge(self, until: int) -> None:
         recipe, grades, frames = self._recipe, self._grades, self._frames[: self._count]
-        chapter, last_frame = Chapter(frames, slice(self._judged, until), self._junctions), frames["frame"][until - 1]
+        chapter, last_frame = (
+            Chapter(frames, slice(self._judged, until), self._junctions, recipe.notch_mm),
+            frames["frame"][until - 1],
+        )
         gauge, odd = Gauge(chapter, recipe), list(oddities(chapter, recipe.joint))
         marks = [mark for mark in self._marks if mark.frame <= last_frame and chapter.holds(mark)]
         self._marks = [mark for mark in self._marks if mark.frame > last_frame]

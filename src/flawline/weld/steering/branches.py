@@ -27,8 +27,9 @@ class Branch(NamedTuple):
     heading: float
     """Away from the followed weld."""
     height_mm: float
+    """Below 0 for a groove."""
     width_mm: float
-    """At half its height."""
+    """At half its height, and at the least: the frames show it only to within a step."""
 
     def is_a_weld(self) -> bool:
         return self.height_mm <= STEEPEST * self.width_mm
@@ -56,7 +57,7 @@ def _middles(values: Array) -> Array:
     return np.asarray(np.sort(values)[:, half - 1 : half + 1].mean(axis=1))
 
 
-def _ridge(gone_mm: Array, places: Array, rises: Array, least_mm: float) -> Branch | None:
+def _ridge(gone_mm: Array, places: Array, rises: Array, least_mm: float, up: float) -> Branch | None:
     """Of one side's map, whose rows are frames."""
     tops = rises.max(axis=0)
     if (is_raised := tops > max(least_mm, 0.5 * float(np.median(tops)))).sum() < 0.7 * NEAR:
@@ -72,8 +73,10 @@ def _ridge(gone_mm: Array, places: Array, rises: Array, least_mm: float) -> Bran
     if np.median(np.abs(off - np.median(off))) > ASKEW_MM / 2:
         return None
     width_mm = float(np.median(((rises > tops / 2) * lengths).sum(axis=0)))
-    found = Branch(crest.mean() + 1j * way * np.median(off), cmath.phase(way), float(np.median(tops)), width_mm)
-    return found if found.height_mm * width_mm > LEAST_MM2 * least_mm / RISE_MM else None
+    if (height_mm := float(np.median(tops))) * width_mm < LEAST_MM2 * least_mm / RISE_MM:
+        return None
+    place = crest.mean() + 1j * way * np.median(off)
+    return Branch(place, cmath.phase(way), up * height_mm, width_mm - 0.7 * float(np.median(lengths)))
 
 
 class BranchFinder:
@@ -83,6 +86,8 @@ class BranchFinder:
         self.reset()
 
     def reset(self) -> None:
+        self.step_mm = 0.0
+        """How far the plate on both sides stands above where it lay before."""
         self._usual: Array | None = None
         self._rows: list[_Row] = []
         self._opened_mm: float | None = None
@@ -114,7 +119,7 @@ class BranchFinder:
         sides = sides - sorted([*slopes.tolist(), 0.0])[1] * beside  # a roll tilts both sides alike
         bob = float(_middles(sides[:, :NEAR]).min())
         # Both sides rise together under a crossing too, but then the crest and the witness do not.
-        if has_witness and (bob - max(crest, witness) > least_mm / 2 or bob - witness > 3 * least_mm):
+        if has_witness and (bob - max(crest, witness) > least_mm / 2 or abs(bob - witness) > 3 * least_mm):
             bob = witness
         elif not has_witness and bob - crest > least_mm:
             bob = crest
@@ -136,6 +141,7 @@ class BranchFinder:
         least_mm = max(self._least_mm, NOISES * self._noise_mm)
         rises = self._less_the_head(levels - self._usual, beside, has_witness, least_mm)
         near = rises[:-2].reshape(2, -1)[:, :NEAR]
+        self.step_mm = sorted([*_middles(up * near).tolist(), 0.0])[1]
         places = (np.interp(at[:-1], y, trace.places.real[order]) + 1j * at[:-1]).reshape(2, -1)[:, :NEAR]
         row, rise_mm = (
             _Row(pose.gone_mm, pose.place + places * cmath.rect(1, pose.heading), near, rises[-2] * bool(scene.weld)),
@@ -159,7 +165,7 @@ class BranchFinder:
             self.reset()
         elif pose.gone_mm - self._raised_mm > QUIET_MM:
             gone_mm, mapped, risen, crests = (np.array(each) for each in zip(*self._rows, strict=True))
-            left, right = (_ridge(gone_mm, mapped[:, side], risen[:, side], least_mm) for side in (0, 1))
+            left, right = (_ridge(gone_mm, mapped[:, side], risen[:, side], least_mm, up) for side in (0, 1))
             self._opened_mm, self._rows = None, []
             # Where one plate is misaligned, the weld leans with it and stays in sight. A branch does not lift it.
             highest = risen.mean(axis=2).max(axis=1)

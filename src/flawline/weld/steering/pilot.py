@@ -236,6 +236,8 @@ class Pilot:
         if self._recipe.joint == "butt":
             expected = weld._replace(middle=complex(ahead_mm, line.offset_mm))
             found = self._branches.update(scene, expected, then, sweep_mm, step.seen.lift_mm if step.seen else None)
+        if stop := self._way.check_step(self._branches.step_mm, weld):
+            return stop
         in_junction = self._branches.is_open
         if self._weld.see(scene.weld, line.offset_mm, sweep_mm, in_junction) and scene.weld and not route.leaves_weld:
             # A junction distorts the weld; but misaligned plates look like one, with the weld still in sight.

@@ -18,6 +18,7 @@ from flawline.weld.tracking.reading import Reading
 ROUGH_MM = 1.0  # a point that lies further off the plate is no part of it
 LEAST_PLATE = 0.35  # of a stripe's points: if fewer lie on the last frame's plate, it is fitted afresh
 SCALE_MM = 100.0
+LEAN = 0.04  # radians by which a corner's plate may be misjudged, for it is fitted only near the weld
 
 
 class Trace(NamedTuple):
@@ -142,6 +143,8 @@ class SceneReader:
                 heights, level_mm = self._plates[0].heights(places.imag, z), self._plates[0].at(self.middle.imag)
             else:
                 heights, level_mm = self._in_corner(places.imag, z)
+                doubt_mm = LEAN * np.abs(1j * z - places.imag - self._corner.root)
+                heights -= heights.clip(-doubt_mm, doubt_mm)
             across = Trace(places, z, heights, pixels)
         if points := self._points(reading, frame, 1 - self.across):
             places, z, pixels = points

@@ -45,6 +45,7 @@ class Surveyed(NamedTuple):
     toe_a_y_px: float
     toe_b_x_px: float
     toe_b_y_px: float
+    has_leapt: bool = False
     is_repeat: bool = False
     """It shows the same metal as the frame before, and is no second witness."""
     face_mm: float = math.nan
@@ -97,7 +98,7 @@ class Survey:
         time_s, distance_mm = (math.nan if each is None else each for each in (reading.time_s, reading.distance_mm))
         return Surveyed(
             reading.frame, time_s, distance_mm, reading.travel_mm, weld.state == "measured", *weld.toes_px().flat
-        )
+        )._replace(has_leapt=reading.has_leapt)
 
     def _take(self, facts: Surveyed, reading: Reading, capture: Capture) -> _Frame:
         weld, profile = reading.welds[self._axis], reading.profiles[self._axis]

@@ -57,6 +57,8 @@ class Reading:
     """The plate beside the weld stands up, as it does while a junction passes."""
     distance_mm: float | None = None
     """How far the robot has gone, by odometry, a stated speed or the plate's texture."""
+    has_leapt: bool = False
+    """That texture is clear before this frame and after it, and does not lead from the one to the other."""
 
     @property
     def welds(self) -> tuple[Weld, Weld]:

@@ -25,6 +25,7 @@ AGREE_PX, NEW_KEY_PX, STILL_PX = 0.6, 5.0, 0.5  # in a Texture's pixels
 REACH = 0.3  # of the distance to the camera: no patch lies further from the stripe, for the plate may curve
 DOUBT_MOVES = 3  # of the stripe on to new metal, after which a texture that stands still is the camera's own
 PLAINLY = 0.6  # of the patches that usually agree: if so many do, no other guess is tried
+LOOK_FOR_PATTERN = 4  # key frames
 MEMORY = 0.97  # a key frame, of the way that a robot without a mount travels
 
 
@@ -70,7 +71,7 @@ class Odometer:
         self._directions = [WeldDirection(rig, axis) if self._optics[axis] else None for axis in (0, 1)]
         self._key: _Key | None = None
         self._stripes: list[Profile | None] = [None, None]
-        self._across, self._has_slid = 0, False
+        self._across, self._keys, self._has_slid = 0, 0, False
         self._pace = np.zeros(2)  # of the patches, in px a frame
         self.axes = np.zeros(3), np.zeros(3)
         """Forward and left in the camera's frame, as the last move has them."""
@@ -104,6 +105,9 @@ class Odometer:
         profile, optics, direction = self._stripes[axis], self._optics[axis], self._directions[axis]
         if not (profile and optics and direction) or len(patches := texture.patches()) < LEAST_PATCHES:
             return None
+        if self._keys % LOOK_FOR_PATTERN == 0 and texture.repeats_itself():
+            return None
+        self._keys += 1
         seen = np.flatnonzero(profile.weight)[::2]
         stripe = points_in_space(optics, profile.places()[seen], profile.curve[seen])
         mount, self._way, self._scatter = self._rig.mount, MEMORY * self._way, MEMORY * self._scatter

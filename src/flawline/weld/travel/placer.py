@@ -27,10 +27,14 @@ class Placing(NamedTuple):
     travel: Travel
     guess: odometry.Pose | None
     run: _Run
+    ends_trusted_run: bool
 
     def pose(self) -> odometry.Pose | None:
         """Ask as late as can be, for later frames add to the trust."""
         return self.guess if self.run.is_trusted else None
+
+    def has_leapt(self) -> bool:
+        return self.ends_trusted_run and self.run.is_trusted
 
 
 class Placer:
@@ -50,6 +54,7 @@ class Placer:
 
     def update(self, frame: Array, profiles: list[Profile | None], motion: Motion) -> Placing:
         move, is_doubted = travel = self._odometer.update(frame, profiles, self._across, motion)
+        ends_trusted_run = not move and self._run.is_trusted
         run = self._run = self._run if move else _Run()
         if move:
             run.frames, run.gone_mm = run.frames + 1, run.gone_mm + move.shift.real
@@ -60,4 +65,4 @@ class Placer:
         is_guessed = not move and self._pose != Pose()
         self._pose = self._pose.after(move or Move(self._usual_mm))
         pose = None if is_guessed or is_doubted else self._pose.as_odometry()
-        return Placing(travel, pose, run)
+        return Placing(travel, pose, run, ends_trusted_run)

@@ -17,6 +17,7 @@ PATCHES = 110  # over the whole picture
 LEVELS, LEAST_CONTRAST = 8000, 8  # of grey: in the picture, and that counts as any texture
 FLAT, CONTRAST = 128, 40.0  # the grey of no texture, and the usual distance from it
 STRIPE_WIDTHS = 2.0  # to each side of a stripe, which stands still as the plate slides
+PERIOD_PX, REPEATING = 24, 0.55  # the longest that is looked for, and the correlation of a pattern with its next period
 COHERENCE = 0.38  # of two patches' slopes in their worst direction. Noise, or one straight edge, gives about 0.1
 
 
@@ -49,6 +50,18 @@ class Texture(NamedTuple):
                 cv2.polylines(is_clear, [line.astype(np.int32)], False, (0,), thickness)
         even = cv2.divide(detail * is_clear, contrast, scale=CONTRAST)
         return cls(cv2.convertScaleAbs(np.maximum(even + FLAT, 0)), is_clear, zoom)
+
+    def repeats_itself(self) -> bool:
+        """As tread plate or a machined face does. A step of one period more or less would look the same."""
+        likenesses, (height, width) = [], self.detail.shape
+        if min(height, width) < 2 * (reach := PERIOD_PX + WINDOW_PX):
+            return False
+        for y, x in np.linspace((reach, reach), (height - reach, width - reach), 4).astype(int):
+            around = self.detail[y - reach : y + reach, x - reach : x + reach]
+            scores = cv2.matchTemplate(around, around[PERIOD_PX:-PERIOD_PX, PERIOD_PX:-PERIOD_PX], cv2.TM_CCOEFF_NORMED)
+            # One straight edge is like itself all along, so only a likeness that stands apart counts.
+            likenesses.append(cv2.connectedComponents((scores > REPEATING).astype(np.uint8))[0] > 4)
+        return sum(likenesses) >= 2
 
     def patches(self) -> Array:
         """(n, 2): their middles, in the frame's pixels."""

@@ -11,8 +11,8 @@ ABOVE_WELD_MM, LEAST_CLEARANCE_MM = 2.5, 4.0  # the robot is known to pass over 
 LEAST_POINTS, LEAST_FRAMES = 3, 2  # less is a glint
 LOOK_AHEAD_MM = 80.0  # beyond the stripe across the weld
 WIDEST_MM = 250  # to each side
-NARROWEST_GAP_MM, MISSING_MM2, MISSING_MM = 3, 150.0, 6.0  # of plate that may pass unseen: its area, and its length
-STANDING_MM = 20.0  # as which a gap counts before the start
+NARROWEST_GAP_MM, MISSING_MM2, MISSING_MM = 3, 80.0, 6.0  # of plate that may pass unseen: its area, and its length
+STANDING_MM = 11.0  # as which a gap counts before the start
 FLANK_MM = 5.0  # beside a toe, which the weld itself may hide
 BESIDE = np.arange(-WIDEST_MM, WIDEST_MM + 1.0)
 
@@ -33,9 +33,20 @@ class WayMonitor:
         self._expected, self._weld_y = np.zeros(len(BESIDE), bool), 0.0
         self._unseen_mm: Array = np.zeros(len(BESIDE))
 
+    def _clearance(self, weld: Sighting) -> float:
+        return self._clearance_mm or max(weld.height_mm + ABOVE_WELD_MM, LEAST_CLEARANCE_MM)
+
+    def check_step(self, step_mm: float, weld: Sighting) -> Stop | None:
+        """What lies across the whole way lifts the whole stripe, and shows only against the plate before it."""
+        if step_mm > self._clearance(weld):
+            return Stop("obstacle", f"Something {step_mm:.0f} mm high lies across the way.", weld.place_px)
+        if -step_mm > self._clearance(weld) + max(-weld.height_mm, 0):
+            return Stop("plate_missing", f"The plate steps down by {-step_mm:.0f} mm.", weld.place_px)
+        return None
+
     def check(self, scene: Scene, weld: Sighting, sweep_mm: float, is_driving: bool) -> Stop | None:
         """`weld` is the one being followed, as it usually is."""
-        clearance_mm = self._clearance_mm or max(weld.height_mm + ABOVE_WELD_MM, LEAST_CLEARANCE_MM)
+        clearance_mm = self._clearance(weld)
         if is_driving and not self._was_driving:
             self._unseen_mm[:] = 0
         self._was_driving = is_driving
