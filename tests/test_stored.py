@@ -12,7 +12,9 @@ from flawline.casting.comparison.taught_file import load_taught
 from flawline.outputs.folder import read_records
 from flawline.registry import INSPECTIONS
 from flawline.station.store.charts import trends
-from flawline.station.store.database import DATABASE, Search, Store
+from flawline.station.store.connection import DATABASE
+from flawline.station.store.database import Store
+from flawline.station.store.search import Search
 from flawline.station.web.display import Display
 
 STORED = Path(__file__).parent / "stored"

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import cv2
 import httpx
+import numpy as np
 import pytest
 from peers import FLAWLINE, free_port, running
 
@@ -14,6 +15,7 @@ from flawline.connector.simulate.lots import sample
 def sockets():
     good, bad = (sample(3, 5, faults, design=3, is_clean=True)[0] for faults in ([], ["gap"]))
     images = {"good": good, "bad": bad, "blurred": cv2.GaussianBlur(good, (0, 0), 9)}
+    images |= {f"good {shift}": np.roll(good, shift, 1) for shift in range(1, 4)}
     return {name: cv2.imencode(".png", image[..., ::-1])[1].tobytes() for name, image in images.items()}
 
 

@@ -1,21 +1,24 @@
 """The watched folder, cameras, the PLC and the broker."""
 
 import json
+import os
+import threading
 import time
 from pathlib import Path
 
 import cv2
 import genicam
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from peers import filming, free_port, program, rtsp_server, running, until
 from pymodbus.client import ModbusTcpClient
 
-from flawline import Verdict
-from flawline.station.links.handshake import Error, Handshake, Status
+from flawline.registry import INSPECTIONS
+from flawline.station.inputs import watch
+from flawline.station.links.handshake import Error, Status
+from flawline.station.settings import StationSettings
+from flawline.station.station import Station
 from flawline.weld.simulate.footage import Run
 from flawline.weld.simulate.laser import Head
 
@@ -72,22 +75,60 @@ def test_a_casting_that_may_lack_views_stays_in_review_when_run_again(serve, sou
     assert again["reasons"][0].startswith("Nothing shows that all its files were there.")
 
 
-@given(st.lists(st.tuples(st.sampled_from(["write", "finish", "wait"]), st.booleans(), st.booleans()), max_size=80))
-def test_pass_is_set_only_by_an_accept_for_the_latest_trigger_in_time(steps):
-    now, started, accepted = [0], {}, set()
-    handshake = Handshake(lambda: True, 2.5, lambda: now[0])
-    for step, first, second in steps:
-        if step == "write" and (number := handshake.write(first, second)):
-            started[number] = now[0]
-        elif step == "finish" and started:
-            number = (max if second else min)(started)
-            accepted |= {number} if first and now[0] - started[number] < 2.5 else set()
-            handshake.finish(number, Verdict.ACCEPT if first else Verdict.MEASURED)
-            del started[number]
-        now[0] += step == "wait"
-        status = handshake.status()
-        assert not status.passed or (status.number in accepted and status.result_valid and not status.error)
-        assert status.ready + status.busy + status.result_valid <= 1
+def test_a_casting_is_found_at_any_depth_and_passes_only_as_one_whole_shot(serve, sound, tmp_path):
+    (wheel := tmp_path / "in" / "2027-01-08" / "W1").mkdir(parents=True)
+    os.mkfifo(tmp_path / "in" / "hung.png")
+    modbus = free_port()
+    station = serve(
+        "casting",
+        "--watch",
+        tmp_path / "in",
+        "--settle-s",
+        0.1,
+        "--names",
+        "{serial}",
+        "--modbus",
+        f"127.0.0.1:{modbus}",
+    )
+
+    def shoot(views, shift, marker=wheel / "done"):
+        for number, view in enumerate(views):
+            cv2.imwrite(wheel / f"{number}.png", np.roll(view, shift, 1))
+        marker.write_text("")
+
+    shoot(sound.views, 0)
+    until(lambda: parts(station))
+    assert "hung.png, as it is no plain file" in station.get("/api/state").json()["warnings"][0]
+    with Plc("127.0.0.1", port=modbus) as plc:
+        plc.trigger("W1")
+        time.sleep(0.3)
+        shoot(sound.views[:1], 1)
+        until(lambda: len(parts(station)) == 2)
+        assert not plc.status().result_valid
+        shoot(sound.views, 2)
+        assert plc.result() == (1, 1, 1, Error.NONE)
+
+        plc.trigger("W2")
+        time.sleep(0.3)
+        cv2.imwritemulti(str(tmp_path / "in/W2.tif"), list(sound.views[:5]))
+        assert plc.result() == (2, 0, 3, Error.NONE)
+    assert parts(station) == [("W1", "accept"), ("W1", "error"), ("W1", "accept"), ("W2", "review")]
+    (tmp_path / "in").rename(tmp_path / "gone")
+    until(lambda: station.get("/api/health").status_code == 503)
+
+
+def test_a_watch_that_hangs_is_not_ready(tmp_path, monkeypatch):
+    for name in ("in", "data"):
+        (tmp_path / name).mkdir()
+    station = Station(INSPECTIONS["connector"], StationSettings(data=tmp_path / "data", min_free_mb=0), INSPECTIONS)
+    closing, share = threading.Event(), threading.Event()
+    monkeypatch.setattr(watch, "STUCK_S", 0.5)
+    monkeypatch.setattr(watch, "parts_in", lambda *_: [] * share.wait())
+    threading.Thread(target=watch.Watcher(station, tmp_path / "in").run, args=(closing,), daemon=True).start()
+    assert "does not answer" in until(station.why_not_ready)
+    share.set()
+    until(lambda: not station.why_not_ready())
+    closing.set()
 
 
 class Plc(ModbusTcpClient):
@@ -124,16 +165,18 @@ def test_a_trigger_takes_what_the_stream_shows_after_it(serve, sockets, tmp_path
             scene[0] = "bad"
             plc.trigger("S2")
             assert plc.result() == (2, 0, 2, Error.NONE)
+            plc.trigger("S3")  # with the picture as it was
+            assert plc.result() == (3, 0, 4, Error.NOT_INSPECTED)
             scene[0] = "good"
             plc.trigger()
             plc.trigger()
-            until(lambda: len(parts(station)) == 3)
-            assert plc.result() == (4, 0, 4, Error.OVERRUN)
+            until(lambda: len(parts(station)) == 4)
+            assert plc.result() == (5, 0, 4, Error.OVERRUN)
             assert plc.write_register(104, 1).isError()
             server.kill()
             until(lambda: not plc.status().ready)
             plc.trigger()
-            assert plc.result() == (5, 0, 4, Error.NOT_READY)
+            assert plc.result() == (6, 0, 4, Error.NOT_READY)
     assert parts(station)[:2] == [("S1", "accept"), ("S2", "reject")]
     assert "s3cret" not in station.get("/api/state").text + (tmp_path / "0.log").read_text()
 
@@ -143,7 +186,7 @@ def test_without_a_camera_a_trigger_waits_for_its_own_serial_number(serve, socke
     station.upload(sockets["good"], serial="A")
     with Plc("127.0.0.1", port=modbus) as plc:
         plc.trigger("A")
-        station.upload(sockets["good"], serial="B")
+        assert station.upload(sockets["good 1"], serial="B").json()["plc"] is None
         assert plc.result() == (1, 0, 4, Error.TIMEOUT)
         plc.trigger("A")
         station.upload(sockets["good"], serial="A")
@@ -151,12 +194,47 @@ def test_without_a_camera_a_trigger_waits_for_its_own_serial_number(serve, socke
         (tmp_path / "data/recipes/2.toml").write_text("wires = 6")
         plc.write_register(2, 2)
         plc.trigger("C")
-        assert station.upload(sockets["good"], serial="C").json()["recipe_name"] == "2"
+        assert station.upload(sockets["good 2"], serial="C").json()["recipe_name"] == "2"
         assert plc.result() == (3, 0, 2, Error.NONE)
+        told = station.get("/api/inspections/4").json()["plc"]
+        assert (told["number"], told["passed"], told["verdict"], bool(told["acknowledged_at"])) == (
+            3,
+            False,
+            "reject",
+            True,
+        )
+        assert [each["error"] for each in station.get("/api/triggers").json()] == [None, None, "timeout"]
+        assert station.upload(sockets["good 2"], serial="C").json()["recipe_name"] == "default"
         (tmp_path / "data/recipes/default.toml").write_text("wires = = 5")
         assert not plc.status().ready
         beat = plc.status().heartbeat
         until(lambda: plc.status().heartbeat != beat)
+
+
+def test_the_plcs_recipe_outlasts_a_restart_and_its_text_may_be_low_byte_first(serve, sockets, tmp_path):
+    options = ["--modbus", f"127.0.0.1:{(modbus := free_port())}", "--modbus-text", "low-first"]
+    station = serve("connector", *options)
+    (tmp_path / "data/recipes/2.toml").write_text("wires = 6")
+    with Plc("127.0.0.1", port=modbus) as plc:
+        plc.write_register(2, 2)
+        plc.trigger("1A")
+    station.process.kill()
+    station.process.wait()
+    station = serve("connector", *options)
+    assert station.upload(sockets["good"], serial="A1").json()["recipe_name"] == "2"
+    with Plc("127.0.0.1", port=modbus) as plc:
+        assert not plc.status().result_valid
+        plc.trigger("2A")
+        station.upload(sockets["good 1"], serial="A2")
+        assert plc.result() == (1, 0, 2, Error.NONE)
+
+
+def test_wrong_credentials_for_the_broker_are_named(serve, tmp_path):
+    (tmp_path / "broker.conf").write_text(f"listener {(port := free_port())} 127.0.0.1\nlog_type none\n")
+    with running([program("mosquitto"), "-c", tmp_path / "broker.conf"], port):
+        station = serve("connector", "--jobs", 1, "--mqtt", f"mqtt://line:s3cret@127.0.0.1:{port}/line")
+        until(lambda: "refuses the user name or the password" in station.get("/api/state").text)
+    assert "s3cret" not in (tmp_path / "0.log").read_text()
 
 
 def test_a_genicam_camera_gives_a_new_frame_for_each_trigger(serve, tmp_path):

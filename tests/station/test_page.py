@@ -2,6 +2,8 @@ import cv2
 from playwright.sync_api import expect
 
 from flawline.casting import CastingRecipe
+from flawline.station.store.connection import Database
+from flawline.station.store.users import User, Users
 
 NAME = "<img src=x onerror=alert(1)>"
 
@@ -77,3 +79,23 @@ def test_a_zone_drawn_on_a_view_goes_into_the_recipe(page, serve, short, tmp_pat
     assert "allowed" in {flaw["outcome"] for flaw in later["flaws"]}
     page.tap("#report")
     expect(page.locator("#stage image")).to_be_visible()
+
+
+def test_a_user_signs_in_to_decide(page, serve, sockets, tmp_path):
+    station = serve("connector", "--jobs", 1)
+    station.upload(sockets["blurred"])
+    Users(Database(tmp_path / "data")).put(User("Ann", "operator"), "a long password")
+    page.goto(f"{station.base_url}/#part/1")
+    expect(page.locator("#typed-name")).to_be_hidden()
+    page.fill("[name=reason]", "Seen by eye")
+    page.tap("button[value=accept]")
+    expect(page.locator("#message")).to_have_text("Sign in first.")
+    page.fill("#sign-in [name=name]", "Ann")
+    page.fill("[name=password]", "a long password")
+    page.tap("#sign-in button")
+    expect(page.locator("#user")).to_have_text("Sign out Ann")
+    page.fill("[name=reason]", "Seen by eye")
+    page.tap("button[value=accept]")
+    expect(page.locator("#decisions")).to_contain_text("accept by Ann")
+    page.tap("#user")
+    expect(page.locator("#user")).to_have_text("Sign in")

@@ -19,6 +19,9 @@ INTERRUPTED = 130
 # Each is a name in `commands`, as is an inspection's own command, if it has one.
 COMMANDS = {
     "serve": "Run an inspection as a station on the line.",
+    "user": "Manage who may sign in at a station.",
+    "backup": "Copy a station's data, also while it runs.",
+    "restore": "Make a station's data folder from a backup.",
     "teach": "Learn a part type from good parts.",
     "calibrate": "Fit a weld rig's camera, laser and mount.",
     "align": "Show focus, centring and tilt while you align an endoscope.",

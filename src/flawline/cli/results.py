@@ -7,7 +7,8 @@ from flawline.core.record import Record
 from flawline.evaluate.labels import match_labels
 from flawline.outputs.folder import read_records
 from flawline.registry import INSPECTIONS
-from flawline.station.store.database import DATABASE, Store
+from flawline.station.store.connection import DATABASE
+from flawline.station.store.database import Store
 
 
 def labelled_parts(results: Path, labels: Path | None) -> tuple[list[Labelled[Record]], int]:

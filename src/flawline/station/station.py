@@ -1,5 +1,6 @@
 """The station's one path for a part, however it came: keep its input, inspect it, store the record."""
 
+import math
 import os
 import re
 import shutil
@@ -8,7 +9,6 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -17,8 +17,9 @@ from typing import BinaryIO
 import cv2
 
 from flawline.arrays import Array
-from flawline.batch.part import Job, error_record, inspect_job
-from flawline.core.context import Context, Threads
+from flawline.batch.part import Job, error_record, with_files
+from flawline.batch.worker import Task, WorkerLost
+from flawline.batch.workers import Pool
 from flawline.core.errors import InputError
 from flawline.core.finding import Coverage, doubt
 from flawline.core.inspection import AnyInspection, Inspections
@@ -31,8 +32,11 @@ from flawline.sources.parts import expand, in_order
 from flawline.station.settings import StationSettings
 from flawline.station.store.database import Store, Stored, Ticket
 from flawline.station.store.recipes import Recipes
+from flawline.station.store.users import Users
 
 REST_S = 5.0  # of not being ready after a write has failed
+WATCHED_S = 5.0  # after the page has asked for the live picture, one is still drawn
+MOST_WORKERS = 8  # each holds its own nets in memory
 NAME_FIELDS = ("serial", "lot", "recipe")
 MARKER = "done"
 
@@ -43,6 +47,14 @@ class Busy(Exception):
 
 class NotReady(Exception):
     """The message says why."""
+
+
+def _cannot_write(error: Exception) -> str:
+    return f"The data cannot be written: {getattr(error, 'strerror', error)}."
+
+
+def same_input(identity: str) -> str:
+    return f"Its input is the same as that of {identity}. Is the camera frozen, or was a file sent twice?"
 
 
 def name_pattern(names: str) -> re.Pattern[str]:
@@ -60,29 +72,39 @@ class Station:
         """The data folder may also hold records of the other `inspections`."""
         self.inspection, self.settings, self.data = inspection, settings, settings.data.resolve()
         self._inspections, self.store = inspections, Store(self.data, inspections)
-        self.recipes = Recipes(inspection.recipe, self.data, settings.recipe)
-        self.listeners: list[Callable[[int, Stored, float], None]] = []
-        """Each is told of every new part: its id, what was stored, and when it began to arrive."""
+        self.users = Users(self.store.database)
+        self.recipes = Recipes(inspection.recipe, self.data, settings.recipe, self.store.database)
+        self.listeners: list[Callable[[int, Stored], None]] = []
+        """Each is told of every new part: its id, and what was stored."""
         self.faults: list[Callable[[], str | None]] = []
         """Each says why the station is not ready, if it is not."""
+        self.stalls: list[Callable[[], str | None]] = []
+        """Each says so if something of its own has stopped making progress."""
         self.notices: list[Callable[[], str | None]] = []
         """Each says what the operator should know, if anything."""
-        self.announced: Callable[[Ticket, float], Ticket] = lambda ticket, began_s: ticket
-        """Adds what the PLC has said of a part."""
-        self.draw_preview: Callable[[], Array] | None = None
-        """Draws the frame that was last in hand."""
+        self.announced: Callable[[Ticket, float], tuple[Ticket, str | None]] = lambda ticket, began_s: (ticket, None)
+        """Adds what the PLC has said of a part that began to arrive then, and says if the two disagree."""
+        self.recipe_for: Callable[[Ticket], str] = lambda ticket: ticket.recipe
+        """The name of the recipe that a part would get now."""
+        self.preview: Array | None = None
+        """The frame that was last in hand."""
+        self.watched_s = -math.inf
+        """When the page last asked for that."""
         self._names = name_pattern(settings.names) if settings.names else None
         cores = settings.jobs or cv2.getNumberOfCPUs()
         # A picture takes one core. A sequence takes them all, so that its own answer comes soonest.
-        is_picture = inspection.form == PartForm.PICTURE
-        self._parts = ThreadPoolExecutor(cores if is_picture else 1)
-        self._threads = Threads() if is_picture else Threads(ThreadPoolExecutor(cores), jobs=cores)
-        self._room, self._failure = threading.BoundedSemaphore(settings.max_queue), (-REST_S, "")
+        count = min(cores, MOST_WORKERS) if inspection.form == PartForm.PICTURE else 1
+        self.workers = Pool(count, cores if inspection.form != PartForm.PICTURE else 1, settings.stall_s)
+        self._in_hand, self._failure, self._lock, self._storing = 0, (-math.inf, ""), threading.Lock(), threading.Lock()
 
     def inspection_of(self, stored: Stored) -> AnyInspection:
         return self._inspections[stored.record.inspection]
 
+    def stuck(self) -> str | None:
+        return next(filter(None, (check() for check in self.stalls)), None)
+
     def fault(self) -> str | None:
+        """Why no part could be inspected now."""
         if (free_mb := shutil.disk_usage(self.data).free / 1e6) < self.settings.min_free_mb:
             return f"The disk is full: {free_mb:,.0f} MB are left, and {self.settings.min_free_mb:,.0f} are needed."
         if time.monotonic() < self._failure[0] + REST_S:
@@ -91,22 +113,40 @@ class Station:
             self.recipes.get("default")
         except InputError as error:
             return f"The default recipe is wrong: {str(error).split(os.sep)[-1]}"
+        except (OSError, sqlite3.OperationalError) as error:
+            return _cannot_write(error)
         return next(filter(None, (check() for check in self.faults)), None)
+
+    def why_not_ready(self) -> str | None:
+        """Why the next part might not be, by whichever way it comes."""
+        return self.fault() or self.stuck() or self._fullness()
+
+    def _fullness(self) -> str | None:
+        return (
+            f"{self._in_hand} parts are in hand already. Try again."
+            if self._in_hand >= self.settings.max_queue
+            else None
+        )
 
     @contextmanager
     def admitted(self) -> Iterator[None]:
         """A place in the queue, or a quick refusal."""
         if fault := self.fault():
             raise NotReady(fault)
-        if not self._room.acquire(blocking=False):
-            raise Busy(f"{self.settings.max_queue} parts are in hand already. Try again.")
+        with self._lock:
+            if full := self._fullness():
+                raise Busy(full)
+            self._in_hand += 1
         try:
             yield
         except (OSError, sqlite3.OperationalError) as error:
-            self._failure = time.monotonic(), f"The data cannot be written: {getattr(error, 'strerror', error)}."
+            self._failure = time.monotonic(), _cannot_write(error)
             raise NotReady(self._failure[1]) from error
+        except WorkerLost as error:
+            raise NotReady("The station is shutting down.") from error
         finally:
-            self._room.release()
+            with self._lock:
+                self._in_hand -= 1
 
     def ticket(self, name: str, serial: str = "", lot: str = "", recipe: str = "") -> Ticket:
         """What is given stands over what the name holds."""
@@ -116,7 +156,7 @@ class Station:
         told = (found.groupdict() if found else {}) | {
             k: v for k, v in zip(NAME_FIELDS, (serial, lot, recipe), strict=True) if v
         }
-        return Ticket(printable(name), told.get("serial"), told.get("lot"), told.get("recipe", "default"))
+        return Ticket(printable(name), told.get("serial"), told.get("lot"), told.get("recipe"))
 
     def new_folder(self) -> Path:
         (folder := self.data / "parts" / date.today().isoformat() / uuid.uuid4().hex[:16] / "input").mkdir(parents=True)
@@ -131,37 +171,39 @@ class Station:
                 shutil.copyfileobj(source, file)
         return paths
 
-    def inspect(self, inputs: list[Path], ticket: Ticket, began_s: float) -> int:
+    def inspect(self, inputs: list[Path], ticket: Ticket, began_s: float, failure: str | None = None) -> int:
+        """`began_s` is when the first of its files began to arrive. With a `failure`, it only leaves its record."""
+        ticket, conflict = self.announced(ticket, began_s)
         try:
-            ticket = self.announced(ticket, began_s)
-            frozen = self.recipes.get(ticket.recipe_name)
+            if failure or conflict:
+                raise InputError(failure or conflict)
+            frozen = self.recipes.get(ticket.recipe)
         except InputError as error:
-            return self.refuse(inputs, ticket, began_s, str(error))
-        return self._parts.submit(self._run, inputs, ticket, frozen, began_s).result()
-
-    def refuse(self, inputs: list[Path], ticket: Ticket, began_s: float, reason: str) -> int:
-        """A part that cannot be inspected still leaves its record."""
-        job = Job(self.inspection, Part((inputs[0] if inputs else self.data,)), self.inspection.recipe())
-        return self._store(error_record(job, reason), ticket, inputs, None, began_s)
+            job = Job(self.inspection, Part((inputs[0] if inputs else self.data,)), self.inspection.recipe())
+            return self._store(error_record(job, str(error)), ticket, inputs, None)
+        return self._run(inputs, ticket, frozen)
 
     def rerun(self, number: int, stored: Stored) -> int:
         if stored.recipe is None or stored.record.inspection != self.inspection.name:
             raise InputError("This part never reached this station's inspection, so it cannot be run again.")
-        ticket, inputs = stored.ticket._replace(rerun_of=stored.ticket.rerun_of or number), stored.inputs
-        task = ([self.data / each for each in inputs], ticket, self.data / stored.recipe, time.monotonic())
-        return self._parts.submit(self._run, *task).result()
+        ticket = stored.ticket._replace(rerun_of=stored.ticket.rerun_of or number)
+        return self._run([self.data / each for each in stored.inputs], ticket, self.data / stored.recipe)
 
-    def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path, began_s: float) -> int:
-        recipe, part = self.recipes.frozen(frozen), Part(tuple(in_order(expand(inputs))))
+    def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path) -> int:
+        job = Job(self.inspection, Part(tuple(in_order(expand(inputs)))), self.recipes.frozen(frozen))
         own = inputs[0].parent.with_name(f"run-{uuid.uuid4().hex[:8]}")
-        context = Context(own, self._threads, self._set_preview)
         ticket = ticket._replace(views=max(ticket.views, self.settings.views or 0))
-        record = inspect_job(Job(self.inspection, part, recipe), context, self.data)
-        self.draw_preview = None  # the page now shows what decided the part, not its last frame
-        return self._store(self._if_whole(record, ticket), ticket, list(part.paths), frozen, began_s)
+        task = Task(job, own, self.data, has_page=False, has_preview=time.monotonic() < self.watched_s + WATCHED_S)
+        record = self._if_whole(self.workers.inspect(task, self._set_preview), ticket)
+        self.preview = None  # the page now shows what decided the part, not its last frame
+        with self._storing:
+            earlier = self.store.identity_of(record.input_sha256) if ticket.identity else None
+            if earlier and earlier != ticket.identity:
+                record = with_files(error_record(job, same_input(earlier)), job, {}, own, self.data)
+            return self._store(record, ticket, list(job.part.paths), frozen)
 
-    def _set_preview(self, draw: Callable[[], Array]) -> None:
-        self.draw_preview = draw
+    def _set_preview(self, picture: Array) -> None:
+        self.preview = picture
 
     def _if_whole(self, record: Record, ticket: Ticket) -> Record:
         """With the doubt that only the station can have: that these were not all of the part's files."""
@@ -174,12 +216,13 @@ class Station:
             return record.with_findings([missing.measured(count, needed, "views"), *record.findings])
         if ticket.maybe_incomplete and not record.shows_whole_part():
             message = (
-                f"Nothing shows that all its files were there. Set --views, or write a file named '{MARKER}' last."
+                f"Nothing shows that all its files were there. Set --views, or write a file named '{MARKER}' last; "
+                f"beside a single file, 'NAME.{MARKER}'."
             )
             return record.with_findings([doubt(MAYBE_INCOMPLETE, message), *record.findings])
         return record
 
-    def _store(self, record: Record, ticket: Ticket, inputs: list[Path], frozen: Path | None, began_s: float) -> int:
+    def _store(self, record: Record, ticket: Ticket, inputs: list[Path], frozen: Path | None) -> int:
         for path in inputs:
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -205,7 +248,7 @@ class Station:
         )
         number = self.store.add(stored)
         for listener in self.listeners if ticket.rerun_of is None else ():
-            listener(number, stored, began_s)
+            listener(number, stored)
         return number
 
 

@@ -1,4 +1,6 @@
 from .align import align as align
+from .backups import backup as backup
+from .backups import restore as restore
 from .calibrate import calibrate as calibrate
 from .demo import demo as demo
 from .evaluate import evaluate as evaluate
@@ -8,4 +10,5 @@ from .serve import serve as serve
 from .simulate import simulate as simulate
 from .teach import teach as teach
 from .train import train as train
+from .user import user as user
 from .weld import weld as weld

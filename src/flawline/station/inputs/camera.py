@@ -9,15 +9,19 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.errors import InputError
 from flawline.core.part import PartForm
+from flawline.sources.files.images import to_grey
 from flawline.sources.live.address import is_live
 from flawline.sources.live.genicam import PREFIX, SILENCE_S, GenicamCamera
 from flawline.sources.live.stream import TICK, Shot, Stream
-from flawline.station.station import Busy, Station
+from flawline.station.station import Busy, Station, same_input
 from flawline.station.store.database import Ticket
+
+THUMBNAIL, UNCHANGED = (96, 72), 0.03  # the second is of its brightest value
 
 
 def png(image: Array) -> bytes:
@@ -56,6 +60,7 @@ class Camera:
         self._station, self._in_use = station, threading.Lock()
         self._source: Stream | GenicamCamera
         self._last: Shot | None = None
+        self._before: tuple[str, Array] | None = None
         if address.startswith(PREFIX):
             self._source = stack.enter_context(closing(GenicamCamera(address)))
         elif is_live(address):
@@ -100,6 +105,20 @@ class Camera:
                 paths[-1].write_bytes(png(image))
         return paths
 
+    def _why_frozen(self, ticket: Ticket) -> str | None:
+        """A stream's codec makes a frozen picture differ a little. Another part differs far more, if only in place."""
+        if self._station.inspection.form != PartForm.PICTURE or not (self._last and ticket.identity):
+            return None
+        small = cv2.resize(to_grey(self._last.image).astype(np.float32), THUMBNAIL, interpolation=cv2.INTER_AREA)
+        if (
+            self._before
+            and self._before[0] != ticket.identity
+            and np.abs(small - self._before[1]).max() <= UNCHANGED * small.max()
+        ):
+            return same_input(self._before[0])
+        self._before = ticket.identity, small
+        return None
+
     def trigger(self, ticket: Ticket, at_s: float) -> int:
         with self._station.admitted():
             if not self._in_use.acquire(timeout=0.1):  # later, another part would be in front of it
@@ -107,8 +126,9 @@ class Camera:
             try:
                 with closing(self._shots(at_s)) as shots:
                     inputs = self._capture(shots, self._station.new_folder())
+                frozen = self._why_frozen(ticket)
             except InputError as error:
-                return self._station.refuse([], ticket, at_s, str(error))
+                return self._station.inspect([], ticket, at_s, str(error))
             finally:
                 self._in_use.release()
-            return self._station.inspect(inputs, ticket, at_s)
+            return self._station.inspect(inputs, ticket, at_s, frozen)

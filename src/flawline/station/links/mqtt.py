@@ -1,6 +1,7 @@
 """Results go to an MQTT broker in order, each at least once. The database is the queue."""
 
 import json
+import logging
 import sqlite3
 import threading
 from contextlib import suppress
@@ -8,12 +9,15 @@ from urllib.parse import unquote, urlsplit
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from flawline.core.errors import InputError
 from flawline.station.station import Station
 from flawline.station.store.database import PartRow
 
 ACK_S = 2.0
+UNREACHABLE = "The MQTT broker cannot be reached."
+WRONG_CREDENTIALS = (134, 135)  # its reason codes
 
 
 def _message(row: PartRow) -> str:
@@ -40,8 +44,23 @@ class Publisher:
         self._client.reconnect_delay_set(1, 5)
         self._store.begin_publishing(self._topic)
         station.listeners.append(lambda *_: self._news.set())
-        down = "The MQTT broker cannot be reached. Results are kept for it."
-        station.notices.append(lambda: None if self._client.is_connected() else down)
+        self._trouble = UNREACHABLE
+        self._client.on_connect = lambda _client, _data, _flags, answer, _more: self._answered(answer)
+        self._client.on_connect_fail = lambda *_: self._say(UNREACHABLE)
+        station.notices.append(
+            lambda: None if self._client.is_connected() else f"{self._trouble} Results are kept for it."
+        )
+
+    def _answered(self, answer: ReasonCode) -> None:
+        if answer.value in WRONG_CREDENTIALS:
+            self._say("The MQTT broker refuses the user name or the password in --mqtt.")
+        else:
+            self._say(f"The MQTT broker refuses the station: {answer}." if answer.is_failure else UNREACHABLE)
+
+    def _say(self, trouble: str) -> None:
+        if trouble not in (self._trouble, UNREACHABLE):
+            logging.getLogger(__name__).warning(trouble)
+        self._trouble = trouble
 
     def run(self, closing: threading.Event) -> None:
         self._client.loop_start()

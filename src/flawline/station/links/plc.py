@@ -1,7 +1,9 @@
 """The handshake over Modbus TCP, in holding registers."""
 
+import sqlite3
 import threading
 import time
+from typing import Literal
 
 from pymodbus.constants import ExcCodes
 from pymodbus.server import ModbusTcpServer
@@ -11,28 +13,29 @@ from flawline.core.errors import InputError
 from flawline.core.verdict import Verdict
 from flawline.sources.live.address import host_and_port
 from flawline.station.inputs.camera import Camera
-from flawline.station.links.handshake import Error, Handshake, Status
+from flawline.station.links.handshake import Error, Handshake, Status, Trigger
 from flawline.station.station import Busy, NotReady, Station
 from flawline.station.store.database import Stored, Ticket
+from flawline.station.store.triggers import TriggerLog
 
 TRIGGER, RESULT_ACK, RECIPE, SERIAL, LOT, STATUS = 0, 1, 2, slice(10, 26), slice(30, 46), 100
+LASTING = (RECIPE, *range(LOT.start, LOT.stop))  # a PLC may write these once a shift, so they outlast a restart
 REGISTER_FUNCTIONS = (3, 4, 6, 16, 22, 23)
-
-
-def _text(registers: list[int]) -> str:
-    """Two characters to a register, the first in its high byte."""
-    return b"".join(each.to_bytes(2) for each in registers).split(b"\0")[0].decode("latin-1").strip()
 
 
 class Plc:
     """With a camera a trigger takes the part. Without one it waits for the part that has its serial number."""
 
     def __init__(self, station: Station, camera: Camera | None) -> None:
-        self._station, self._camera = station, camera
-        self._handshake = Handshake(lambda: station.fault() is None, station.settings.timeout_s)
-        self._awaited: tuple[int, Ticket, float] | None = None
+        self._station, self._camera, self._log = station, camera, TriggerLog(station.store.database)
+        self._handshake = Handshake(self._log, lambda: station.why_not_ready() is None, station.settings.timeout_s)
+        self._kept, self._heartbeat = self._log.registers(), 0
         station.listeners.append(self._arrived)
-        station.announced = self._announced
+        station.announced, station.recipe_for = self._announced, self._recipe_for
+
+    def _text(self, registers: list[int]) -> str | None:
+        order: Literal["big", "little"] = "big" if self._station.settings.modbus_text == "high-first" else "little"
+        return b"".join(each.to_bytes(2, order) for each in registers).split(b"\0")[0].decode("latin-1").strip() or None
 
     async def serve(self, address: str) -> ModbusTcpServer:
         registers = SimData(0, STATUS + len(Status._fields), datatype=DataType.REGISTERS)
@@ -54,47 +57,52 @@ class Plc:
     ) -> ExcCodes | None:
         if function not in REGISTER_FUNCTIONS:
             return ExcCodes.ILLEGAL_FUNCTION
+        for place in LASTING:
+            registers[place] = self._kept.get(place, 0)
         if values:
             if address + count > STATUS:
                 return ExcCodes.ILLEGAL_ADDRESS
             registers[address : address + count] = values
-            if number := self._handshake.write(bool(registers[TRIGGER]), bool(registers[RESULT_ACK])):
-                self._start(number, _text(registers[SERIAL]), _text(registers[LOT]), registers[RECIPE])
-        registers[STATUS : STATUS + len(Status._fields)] = self._handshake.status()
+            if changed := {
+                place: registers[place] for place in LASTING if registers[place] != self._kept.get(place, 0)
+            }:
+                try:
+                    self._log.keep_registers(changed)
+                except sqlite3.OperationalError:
+                    return ExcCodes.DEVICE_FAILURE
+                self._kept |= changed
+            asked = self._text(registers[SERIAL]), self._text(registers[LOT]), str(registers[RECIPE] or "default")
+            if trigger := self._handshake.write(bool(registers[TRIGGER]), bool(registers[RESULT_ACK]), *asked):
+                self._start(trigger)
+        self._heartbeat = self._heartbeat if self._station.stuck() else int(2 * time.monotonic())
+        registers[STATUS : STATUS + len(Status._fields)] = self._handshake.status(self._heartbeat)
         return None
 
-    def _start(self, number: int, serial: str, lot: str, recipe: int) -> None:
-        ticket = Ticket(serial or f"trigger-{number}", serial or None, lot or None, str(recipe or "default"))
+    def _start(self, trigger: Trigger) -> None:
         if self._camera:
-            threading.Thread(
-                target=self._take, args=(self._camera, number, ticket, time.monotonic()), daemon=True
-            ).start()
-        elif serial:
-            self._awaited = number, ticket, time.monotonic()
-        else:
-            self._handshake.finish(number, Verdict.ERROR, Error.NO_SERIAL)
+            self._handshake.claim(trigger.serial, trigger.at_s)  # so that no upload takes it
+            threading.Thread(target=self._take, args=(self._camera, trigger), daemon=True).start()
+        elif not trigger.serial:
+            self._handshake.finish(trigger.id, Verdict.ERROR, Error.NO_SERIAL)
 
-    def _take(self, camera: Camera, number: int, ticket: Ticket, at_s: float) -> None:
+    def _take(self, camera: Camera, trigger: Trigger) -> None:
         try:
-            if stored := self._station.store.get(record_id := camera.trigger(ticket, at_s)):
-                self._handshake.finish(number, stored.record.verdict, record_id=record_id)
+            camera.trigger(
+                trigger.bound(Ticket(trigger.serial or f"trigger-{trigger.number}", trigger.serial)), trigger.at_s
+            )
         except (Busy, NotReady) as error:
-            self._handshake.finish(number, Verdict.ERROR, Error.OVERRUN if isinstance(error, Busy) else Error.NOT_READY)
+            self._handshake.finish(
+                trigger.id, Verdict.ERROR, Error.OVERRUN if isinstance(error, Busy) else Error.NOT_READY
+            )
 
-    def _trigger_of(self, ticket: Ticket, began_s: float) -> tuple[int, Ticket] | None:
-        awaited = self._awaited
-        return awaited[:2] if awaited and awaited[1].serial == ticket.serial and began_s > awaited[2] else None
+    def _recipe_for(self, ticket: Ticket) -> str:
+        trigger = self._handshake.awaited
+        return trigger.bound(ticket).recipe if trigger and trigger.serial == ticket.serial else ticket.recipe
 
-    def _announced(self, ticket: Ticket, began_s: float) -> Ticket:
-        if (trigger := self._trigger_of(ticket, began_s)) is None:
-            return ticket
-        for field, unset in (("lot", None), ("recipe_name", "default")):
-            own, told = getattr(ticket, field), getattr(trigger[1], field)
-            if unset not in (own, told) and own != told:
-                raise InputError(f"The part came with {field} {own!r}, and the PLC says {told!r}.")
-            ticket = ticket._replace(**{field: told if own == unset else own})
-        return ticket
+    def _announced(self, ticket: Ticket, began_s: float) -> tuple[Ticket, str | None]:
+        trigger = self._handshake.claim(ticket.serial, began_s) if ticket.serial and not ticket.trigger_id else None
+        return (trigger.bound(ticket), trigger.conflict(ticket)) if trigger else (ticket, None)
 
-    def _arrived(self, record_id: int, stored: Stored, began_s: float) -> None:
-        if trigger := self._trigger_of(stored.ticket, began_s):
-            self._handshake.finish(trigger[0], stored.record.verdict, record_id=record_id)
+    def _arrived(self, record_id: int, stored: Stored) -> None:
+        if stored.ticket.trigger_id:
+            self._handshake.finish(stored.ticket.trigger_id, stored.record.verdict, record_id=record_id)

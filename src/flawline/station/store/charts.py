@@ -8,7 +8,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from flawline.station.store.database import Search, Store
+from flawline.station.store.database import Store
+from flawline.station.store.search import Search
 
 GROUP, POINTS = 25, 100  # parts to a point of the p chart, and points to a chart
 D2 = 1.128  # the mean range of two normal values, in sigmas

@@ -2,21 +2,36 @@
 
 import hashlib
 import json
+import sqlite3
 import threading
 from functools import lru_cache
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from flawline.core.errors import InputError
 from flawline.core.recipe import Recipe
 from flawline.core.settings import Settings, toml_text
 from flawline.outputs.durable import write_durably
 from flawline.sources.text import read_text
+from flawline.station.store.connection import Database, timestamp
+
+
+class Change(BaseModel):
+    at: str
+    name: str
+    user: str | None
+    """Null for an edit on the disk, or if the station has no users."""
+    change: str
+    frozen: str
+    """The recipe from then on, under the data folder."""
 
 
 class Recipes:
-    def __init__(self, kind: type[Recipe], data: Path, default: Path | None) -> None:
+    def __init__(self, kind: type[Recipe], data: Path, default: Path | None, database: Database) -> None:
+        self._database = database
         self._kind, self._folder, self._frozen = kind, data / "recipes", data / "frozen"
-        self._default, self._lock = default or self._folder / "default.toml", threading.Lock()
+        self._default, self._lock = default or self._folder / "default.toml", threading.RLock()
         self._loaded: dict[str, tuple[dict[Path, tuple[int, int]], Path]] = {}
         self.frozen = lru_cache(64)(kind.load)
         """The recipe in a frozen file."""
@@ -42,8 +57,8 @@ class Recipes:
             write_durably(path, content)
         return path
 
-    def get(self, name: str) -> Path:
-        """Its frozen file. An edit holds from the next part on."""
+    def get(self, name: str, user: str | None = None, change: str = "Its file was edited.") -> Path:
+        """Its frozen file. An edit holds from the next part on, and is logged as this user's change."""
 
         def stamp(path: Path) -> tuple[int, int]:
             return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else (0, 0)
@@ -62,11 +77,27 @@ class Recipes:
                     raise InputError("A station refuses method 'paper', which is known to pass defects.")
                 recipe = self._kind.load(json.loads(json.dumps(recipe.model_dump(), default=freeze)))
                 self._loaded[name] = stamps, self._keep(recipe.to_toml(self._frozen).encode(), ".toml")
+                try:
+                    self._log(name, user, change, self._loaded[name][1])
+                except sqlite3.OperationalError:
+                    del self._loaded[name]  # no change holds before it is logged
+                    raise
             return self._loaded[name][1]
 
-    def add_zone(self, name: str, zone: Settings, picture: bytes) -> None:
+    def _log(self, name: str, user: str | None, change: str, frozen: Path) -> None:
+        last = self._database.row("SELECT frozen FROM recipe_changes WHERE name = ? ORDER BY rowid DESC LIMIT 1", name)
+        if (kept := f"{self._frozen.name}/{frozen.name}") != (last and last[0]):
+            row = (timestamp(), name, user, change if last else "It was first used.", kept)
+            self._database.write("INSERT INTO recipe_changes VALUES (?, ?, ?, ?, ?)", *row)
+
+    def changes(self) -> list[Change]:
+        """The newest first."""
+        return [Change(**row) for row in self._database.rows("SELECT * FROM recipe_changes ORDER BY rowid DESC")]
+
+    def add_zone(self, name: str, zone: Settings, picture: bytes, user: str | None) -> None:
         """At the file's end, which keeps its comments. The earlier text stays under frozen/."""
         with self._lock:
+            self.get(name)  # an edit on the disk is not this user's
             text = read_text(path := self._path(name))
             copy = f"{path.stem}-zone-{hashlib.sha256(picture).hexdigest()[:8]}.png"
             table = zone.model_dump(mode="json", exclude_defaults=True) | {"picture": copy}
@@ -79,3 +110,4 @@ class Recipes:
                 trial.replace(path)
             finally:
                 trial.unlink(missing_ok=True)
+            self.get(name, user, f"The zone {dict(zone)['name']!r} was added.")

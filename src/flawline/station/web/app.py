@@ -17,11 +17,15 @@ from flawline.report.pages import part_page
 from flawline.station.inputs.camera import Camera, png
 from flawline.station.station import Busy, NotReady, Station
 from flawline.station.store.charts import Trends, trends
-from flawline.station.store.database import Decision, Label, PartRow, Search, Stored
+from flawline.station.store.database import Decision, Label, PartRow, Stored
+from flawline.station.store.recipes import Change
+from flawline.station.store.search import Search
+from flawline.station.store.triggers import Told, TriggerLog
 from flawline.station.web.display import Display, State
-from flawline.station.web.guard import COOKIE, Guard
+from flawline.station.web.guard import Guard
 from flawline.station.web.intake import intake, record_response
 from flawline.station.web.pictures import LiveOverlay, stored_view, windowed
+from flawline.station.web.signing import signing, user_name
 
 PAGE = Path(__file__).parent / "page"
 STATUSES: dict[type[Exception], int] = {InputError: 422, Busy: 429, NotReady: 503, ClientDisconnect: 400}
@@ -39,32 +43,44 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
     # The stock documentation pages load their scripts from the internet.
     app, store = FastAPI(title="Flawline station", version=__version__, docs_url=None, redoc_url=None), station.store
     overlay = LiveOverlay(station, camera)
-    app.add_middleware(Guard, settings=station.settings)
+    app.add_middleware(Guard, settings=station.settings, users=station.users)
     for kind in STATUSES:
         app.add_exception_handler(kind, _refused)
     app.include_router(intake(station, camera))
+    app.include_router(signing(station))
 
     def stored(id: int) -> Stored:
         if (found := store.get(id)) is None:
             raise HTTPException(404, f"There is no inspection {id}.")
         return found
 
+    def with_input(id: int) -> Stored:
+        if dropped_at := store.dropped_at(id):
+            raise HTTPException(410, f"Its input and its pictures were dropped on {dropped_at[:10]}. Its record stays.")
+        return stored(id)
+
     @app.get("/api/health")
     async def health() -> dict[str, bool]:
         """200 while the station is ready, and else 503 with the cause."""
-        if fault := station.fault():
+        if fault := station.why_not_ready():
             raise NotReady(fault)
         return {"ready": True}
 
     @app.get("/api/state")
-    def state() -> State:
+    def state(request: Request) -> State:
         """The latest part, how many wait for review, and what the station can do."""
-        return State.of(station, has_camera=camera is not None)
+        return State.of(station, camera is not None, request.state.user)
 
-    @app.post("/api/session")
-    def session(response: Response) -> None:
-        """Trade the token for a cookie, with which the page's pictures load."""
-        response.set_cookie(COOKIE, station.settings.token or "", 400 * 86400, httponly=True, samesite="strict")
+    @app.get("/api/triggers")
+    def triggers(
+        before_id: Annotated[int | None, Query(ge=0, lt=2**63)] = None, limit: Annotated[int, Query(ge=1, le=1000)] = 50
+    ) -> list[Told]:
+        """What the PLC asked for and was told, the newest first."""
+        return TriggerLog(store.database).newest(limit, before_id)
+
+    @app.get("/api/recipe-changes")
+    def recipe_changes() -> list[Change]:
+        return station.recipes.changes()
 
     @app.get("/api/inspections")
     def search(search: Annotated[Search, Query()]) -> list[PartRow]:
@@ -92,16 +108,18 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         return record_response(station, id)
 
     @app.post("/api/inspections/{id}/decisions")
-    def decide(id: Id, decision: Decision) -> Response:
+    def decide(id: Id, decision: Decision, request: Request) -> Response:
         """Add an operator's decision. The machine's verdict stays."""
         stored(id)
-        store.decide(id, decision)
+        if not (operator := user_name(station, request, "operator") or decision.operator):
+            raise InputError("A decision needs the operator's name.")
+        store.decide(id, decision.model_copy(update={"operator": operator}))
         return record_response(station, id)
 
     @app.post("/api/inspections/{id}/rerun")
     def rerun(id: Id) -> Response:
         """Inspect the kept input again with the kept recipe, as a new record."""
-        earlier = stored(id)
+        earlier = with_input(id)
         with station.admitted():
             return record_response(station, station.rerun(id, earlier))
 
@@ -113,19 +131,21 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
     if zone_table := station.inspection.zone_table():
 
         @app.post("/api/inspections/{id}/zones")
-        def add_zone(id: Id, zone: zone_table) -> None:  # type: ignore[valid-type]
+        def add_zone(id: Id, zone: zone_table, request: Request) -> None:  # type: ignore[valid-type]
             """Add a zone, drawn on one of this part's views, to its recipe."""
-            drawn = dict[str, Any](zone)
-            if station.inspection_of(part := stored(id)) is not station.inspection or drawn["picture"]:
+            drawn, user = dict[str, Any](zone), user_name(station, request, "engineer")
+            if station.inspection_of(part := with_input(id)) is not station.inspection or drawn["picture"]:
                 raise InputError("A zone is drawn on a view of one of this station's parts, and names no picture.")
             station.inspection.check_zone(zone, part.record)
             picture = png(windowed(stored_view(station, part, drawn["view"]), 0.5, 1))
-            station.recipes.add_zone(part.ticket.recipe_name, zone, picture)
+            station.recipes.add_zone(part.ticket.recipe, zone, picture, user)
 
     @app.get("/api/inspections/{id}/views/{view}")
     def view(id: Id, view: Id, level: Share = 0.5, window: Share = 1) -> Response:
         """A view of the kept input, as PNG."""
-        return Response(png(windowed(stored_view(station, stored(id), view), level, window)), media_type="image/png")
+        return Response(
+            png(windowed(stored_view(station, with_input(id), view), level, window)), media_type="image/png"
+        )
 
     @app.get("/api/inspections/{id}/files/{name}")
     def file(id: Id, name: str) -> Response:
@@ -137,6 +157,7 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
                 part_page(station.inspection_of(part), record, station.data, "."),
                 headers={"content-security-policy": REPORT_POLICY},
             )
+        with_input(id)
         folder = (station.data / record.files["report"]).parent if record.files else None
         if not (path := next((each for each in folder.glob("*") if each.name == name), None) if folder else None):
             raise HTTPException(404, f"Inspection {id} has no such file.")

@@ -9,6 +9,7 @@ from flawline.core.part import PartForm
 from flawline.core.record import Mark, Record
 from flawline.station.station import Station
 from flawline.station.store.database import PartRow
+from flawline.station.store.users import User
 
 
 class State(BaseModel):
@@ -21,18 +22,23 @@ class State(BaseModel):
     warnings: list[str]
     latest: PartRow | None
     waiting: int
+    has_users: bool
+    user: str | None
+    """Who is signed in."""
 
     @classmethod
-    def of(cls, station: Station, has_camera: bool) -> Self:
+    def of(cls, station: Station, has_camera: bool, user: User | None) -> Self:
         return cls(
             inspection=station.inspection.name,
             camera=has_camera,
             is_live=station.inspection.form == PartForm.RECORDING,
             recipes=station.recipes.names(),
-            fault=station.fault(),
+            fault=station.why_not_ready(),
             warnings=[text for notice in station.notices if (text := notice())],
             latest=station.store.latest(),
             waiting=station.store.count_waiting(),
+            has_users=station.users.exist(),
+            user=user.name if user else None,
         )
 
 

@@ -1,6 +1,7 @@
 """What the page shows: a stored input at any window and level, and a recording's live overlay."""
 
 import threading
+import time
 from collections.abc import Callable
 
 import cv2
@@ -52,6 +53,7 @@ class LiveOverlay:
             return self._drawn
 
     def jpeg(self) -> bytes | None:
-        draw = self._station.draw_preview
-        picture = self._from_camera(self._camera) if self._camera else draw() if draw else None
+        if not self._camera:
+            self._station.watched_s = time.monotonic()
+        picture = self._from_camera(self._camera) if self._camera else self._station.preview
         return None if picture is None else cv2.imencode(".jpg", picture[..., ::-1])[1].tobytes()

@@ -25,11 +25,12 @@ export function tell(text) {
 
 export async function api(path, options = {}) {
   const response = await fetch(`api/${path}`, options);
-  if (response.status === 401) byId("login").hidden = false;
+  if (response.status === 401) byId((await api("sign-in")).has_users ? "sign-in" : "login").hidden = false;
   const answer = await response.json();
   if (response.ok) return answer;
   const { detail } = answer;
-  throw new Error(Array.isArray(detail) ? detail.map((each) => `${each.loc.at(-1)}: ${each.msg}.`).join(" ") : detail);
+  const message = Array.isArray(detail) ? detail.map((each) => `${each.loc.at(-1)}: ${each.msg}.`).join(" ") : detail;
+  throw Object.assign(new Error(message), { status: response.status });
 }
 
 export const post = (path, value) =>

@@ -42,7 +42,8 @@ function describe() {
   byId("title").replaceChildren(badge(record.verdict), ` ${record.part}`);
   const facts = { No: record.id, Serial: record.serial, Lot: record.lot, Recipe: record.recipe_name, "Run again from": record.rerun_of, At: when(record.inspected_at) };
   byId("facts").textContent = Object.entries(facts).filter(([, value]) => value).map((pair) => pair.join(" ")).join(" · ");
-  byId("reasons").replaceChildren(...[...record.reasons, ...record.warnings].map((text) => make("li", {}, text)));
+  const dropped = record.dropped_at ? [`Its pictures were dropped on ${record.dropped_at.slice(0, 10)}.`] : [];
+  byId("reasons").replaceChildren(...[...record.reasons, ...record.warnings, ...dropped].map((text) => make("li", {}, text)));
   byId("decisions").replaceChildren(
     ...record.decisions.map((each) => make("li", {}, badge(each.verdict), ` by ${each.operator}, ${when(each.at)}: ${each.reason}`)),
   );

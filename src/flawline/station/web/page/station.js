@@ -1,4 +1,4 @@
-import { api, badge, byId, filled, make, telling, when } from "./common.js";
+import { api, badge, byId, filled, make, post, telling, when } from "./common.js";
 import { showPart } from "./part.js";
 import { showTrends } from "./trends.js";
 
@@ -70,14 +70,17 @@ async function poll() {
     state = await api("state", { signal: AbortSignal.timeout(3000) });
     showBanner(state.fault);
     byId("waiting").textContent = state.waiting || "";
+    byId("user").hidden = !state.has_users;
+    byId("user").textContent = state.user ? `Sign out ${state.user}` : "Sign in";
+    byId("typed-name").hidden = byId("decide").operator.disabled = state.has_users;
     byId("chosen").hidden = state.camera;
     if (String(before.recipes) !== String(state.recipes)) {
       byId("send").recipe.replaceChildren(...state.recipes.map((name) => new Option(name, name === "default" ? "" : name, false, name === "default")));
     }
     if (before.waiting !== state.waiting && current()[0] === "review") await pages.review();
     if (current()[0] === "latest" || !state.is_live) await showEvidence(before.latest?.id !== state.latest?.id);
-  } catch {
-    showBanner(byId("login").hidden ? "The station does not answer." : "Its token is needed.");
+  } catch (error) {
+    showBanner(error.status === 401 ? error.message : "The station does not answer.");
   }
   setTimeout(poll, state.is_live ? 100 : 400);
 }
@@ -99,6 +102,15 @@ byId("send").onsubmit = telling(async ({ target }) => {
 });
 byId("login").onsubmit = telling(async ({ target }) => {
   await api("session", { method: "POST", headers: { authorization: `Bearer ${target.token.value}` } });
+  location.reload();
+});
+byId("sign-in").onsubmit = telling(async ({ target }) => {
+  await post("sign-in", filled(target));
+  location.reload();
+});
+byId("user").onclick = telling(async () => {
+  if (!state.user) return (byId("sign-in").hidden = false);
+  await post("sign-out");
   location.reload();
 });
 window.onhashchange = route;
