@@ -1,15 +1,15 @@
-"""The station's overhead, its records through ten kills, its memory, and its search among 100,000 records.
+"""The station's overhead, its records through ten kills, its memory, and its search among up to a million records.
 
 uv run python benchmarks/station.py [PARTS]
 """
 
 import itertools
-import sqlite3
 import sys
 import tempfile
 import threading
 import time
 from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
 from statistics import median
 
@@ -19,6 +19,7 @@ from timing import free_port, memory_mb, seconds, station
 
 import flawline
 from flawline.connector.simulate import lots
+from flawline.station.store.connection import Database
 
 PARTS, CLIENTS, KILLS = int(sys.argv[1]) if sys.argv[1:] else 5000, 8, 10
 
@@ -44,7 +45,7 @@ def kills(pictures: list[Path], data: Path) -> None:
             while len(answered) < PARTS:
                 picture = pictures[(number := next(numbers)) % len(pictures)].read_bytes()
                 with suppress(httpx.TransportError):
-                    answer = client.post("/inspections", files={"files": ("a.jpg", picture)}, data={"serial": number})
+                    answer = client.post("/inspections", files={"files": ("a.jpg", picture)}, data={"lot": number})
                     answered[answer.raise_for_status().json()["id"], number] = hash(answer.content)
                     continue
                 time.sleep(0.2)
@@ -63,17 +64,41 @@ def kills(pictures: list[Path], data: Path) -> None:
                 print(f"{len(answered):,} answered through {KILLS} kills, {lost} lost.")
 
 
-def search(data: Path) -> None:
-    """Only the table that is searched is filled, with copies."""
-    with sqlite3.connect(data / "station.db") as db:
-        columns = "at, inspection, part, serial, lot, recipe_name, verdict, reason, defects, measures, folded"
-        while (short := 100_000 - db.execute("SELECT count(*) FROM parts").fetchone()[0]) > 0:
-            db.execute(f"INSERT INTO parts ({columns}) SELECT {columns} FROM parts LIMIT ?", (short,))
+def search(data: Path, count: int) -> None:
+    """Only the tables that are searched are filled, with copies: 2,000 parts a day, and 500 to a lot."""
+    with Database(data).link as db:
+        (last,) = db.execute("SELECT max(id) FROM parts").fetchone()
+        db.execute(
+            """WITH RECURSIVE numbers(n) AS (SELECT ? + 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?)
+            INSERT INTO parts
+                (at, inspection, part, serial, lot, recipe_name, verdict, reason, defects, measures, folded)
+            SELECT date('now', (n / 2000) || ' days'), inspection, part, 's' || n, n / 500, recipe_name,
+                replace(verdict, 'review', 'accept'), reason, defects, measures, 's' || n
+            FROM numbers CROSS JOIN parts ON id = n % 20 + 1""",
+            (last, count),
+        )
+        db.execute("INSERT INTO snippets (rowid, text) SELECT id, snippets_of(folded) FROM parts WHERE id > ?", (last,))
     with station("connector", "--data", data) as (client, _):
-        queries = ("text=nowhere", "serial=none", "verdict=error", "until=2001-01-01", "waiting=true")
-        slowest = max(seconds(lambda q=q: client.get(f"/inspections?{q}").raise_for_status()) for q in queries)
-        trends = seconds(lambda: client.get("/statistics").raise_for_status())
-    print(f"Among 100,000 records a search takes up to {1000 * slowest:.0f} ms, the trends {1000 * trends:.0f} ms.")
+
+        def slowest(*paths: str) -> float:
+            return 1000 * max(
+                min(seconds(lambda p=p: client.get(p).raise_for_status()) for _ in range(5)) for p in paths
+            )
+
+        month = f"since={date.today() + timedelta(10)}&until={date.today() + timedelta(40)}"
+        queries = (
+            "text=nowhere",
+            "text=z",
+            "text=s54321",
+            "serial=none",
+            "lot=30",
+            "verdict=error",
+            "waiting=true",
+            month,
+        )
+        searching = slowest(*(f"/inspections?{each}" for each in queries), "/inspections?until=2001-01-01", "/state")
+        trends = slowest("/statistics", f"/statistics?{month}", "/statistics?lot=30")
+    print(f"Among {count:,} records a search takes up to {searching:.0f} ms, the trends {trends:.0f} ms.")
 
 
 if __name__ == "__main__":
@@ -82,4 +107,5 @@ if __name__ == "__main__":
         pictures = lots.save(folder := Path(scratch), lots.lot(20, 5, seed=50, defective=0.3))
         overhead(pictures, folder / "data")
         kills(pictures, folder / "data")
-        search(folder / "data")
+        for count in (100_000, 1_000_000):
+            search(folder / "data", count)
