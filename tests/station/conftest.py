@@ -29,6 +29,7 @@ def serve(tmp_path):
             words = [*FLAWLINE, "serve", inspection, "--data", tmp_path / "data", "--port", port := free_port()]
             log = stack.enter_context(next(logs).open("w"))
             room = [] if "--min-free-mb" in options else ["--min-free-mb", 1]
+            room += [] if "--jobs" in options else ["--jobs", 1]  # each worker takes seconds to start
             process = stack.enter_context(
                 running([*words, *room, *options], port, stdout=log, stderr=subprocess.STDOUT)
             )

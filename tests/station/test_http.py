@@ -23,7 +23,7 @@ from flawline.station.web import guard
 
 def test_an_answered_part_outlives_a_kill_and_runs_again_with_its_own_recipe(serve, sockets, tmp_path, run):
     (tmp_path / "r.toml").write_text("wires = 5")
-    station = serve("connector", "--recipe", tmp_path / "r.toml")
+    station = serve("connector", "--recipe", tmp_path / "r.toml", "--jobs", 2)
     assert station.get("/api/health").status_code == 200
     assert "/api/inspections" in station.get("/openapi.json").json()["paths"]
     first = station.upload(sockets["good"], "../../x.png", serial="Ö-1", lot="7").json()
@@ -108,7 +108,7 @@ def test_the_schema_migrates_forward_and_a_later_one_is_refused(tmp_path, monkey
 
 
 def test_a_request_counts_once_an_input_serves_one_serial_number_and_a_lost_worker_costs_one_part(serve, sockets):
-    station = serve("connector", "--jobs", 1, "--stall-s", 2)
+    station = serve("connector", "--stall-s", 2)
 
     def send(key, content=sockets["good"], serial="A"):
         return station.post(

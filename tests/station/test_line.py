@@ -14,8 +14,10 @@ from paho.mqtt.enums import CallbackAPIVersion
 from peers import filming, free_port, program, rtsp_server, running, until
 from pymodbus.client import ModbusTcpClient
 
+from flawline.core.part import Part, PartForm
 from flawline.registry import INSPECTIONS
 from flawline.station.inputs import watch
+from flawline.station.inputs.incoming import is_whole
 from flawline.station.links.handshake import Error, Status
 from flawline.station.settings import StationSettings
 from flawline.station.station import Station
@@ -113,8 +115,25 @@ def test_a_casting_is_found_at_any_depth_and_passes_only_as_one_whole_shot(serve
         cv2.imwritemulti(str(tmp_path / "in/W2.tif"), list(sound.views[:5]))
         assert plc.result() == (2, 0, 3, Error.NONE)
     assert parts(station) == [("W1", "accept"), ("W1", "error"), ("W1", "accept"), ("W2", "review")]
+    files = [("files", (path.name, path.read_bytes())) for path in sorted(wheel.glob("*.png"))[1:]]
+    assert (
+        "serial number W1" in station.post("/api/inspections", files=files, data={"serial": "W3"}).json()["reasons"][0]
+    )
     (tmp_path / "in").rename(tmp_path / "gone")
     until(lambda: station.get("/api/health").status_code == 503)
+
+
+def test_a_marker_proves_nothing_if_it_was_copied_first_or_views_are_missing(tmp_path):
+    views, part = [tmp_path / f"{number}.png" for number in range(8)], Part((tmp_path,))
+    (tmp_path / "done").touch()
+    time.sleep(0.02)
+    for view in views:
+        view.touch()
+        os.utime(view, (0, 0))
+    assert is_whole(part, views, PartForm.VIEWS, None) is None
+    (tmp_path / "done").touch()
+    assert is_whole(part, views, PartForm.VIEWS, None)
+    assert is_whole(part, views[:3] + views[5:], PartForm.VIEWS, None) is None
 
 
 def test_a_watch_that_hangs_is_not_ready(tmp_path, monkeypatch):
@@ -227,12 +246,20 @@ def test_the_plcs_recipe_outlasts_a_restart_and_its_text_may_be_low_byte_first(s
         plc.trigger("2A")
         station.upload(sockets["good 1"], serial="A2")
         assert plc.result() == (1, 0, 2, Error.NONE)
+        plc.trigger("3A")
+        (tmp_path / "data/recipes/2.toml").write_text("")  # an editor is saving it
+        station.upload(sockets["good 2"], serial="A3")
+        assert plc.result() == (2, 0, 2, Error.NONE)
+        plc.trigger("4A")
+        assert plc.result() == (3, 0, 4, Error.NO_RECIPE)
+        late = [station.upload(sockets["good 3"], serial="A4").json()["verdict"] for _ in range(2)]
+        assert late == ["error", "accept"]
 
 
 def test_wrong_credentials_for_the_broker_are_named(serve, tmp_path):
     (tmp_path / "broker.conf").write_text(f"listener {(port := free_port())} 127.0.0.1\nlog_type none\n")
     with running([program("mosquitto"), "-c", tmp_path / "broker.conf"], port):
-        station = serve("connector", "--jobs", 1, "--mqtt", f"mqtt://line:s3cret@127.0.0.1:{port}/line")
+        station = serve("connector", "--mqtt", f"mqtt://line:s3cret@127.0.0.1:{port}/line")
         until(lambda: "refuses the user name or the password" in station.get("/api/state").text)
     assert "s3cret" not in (tmp_path / "0.log").read_text()
 

@@ -82,7 +82,7 @@ def test_a_zone_drawn_on_a_view_goes_into_the_recipe(page, serve, short, tmp_pat
 
 
 def test_a_user_signs_in_to_decide(page, serve, sockets, tmp_path):
-    station = serve("connector", "--jobs", 1)
+    station = serve("connector")
     station.upload(sockets["blurred"])
     Users(Database(tmp_path / "data")).put(User("Ann", "operator"), "a long password")
     page.goto(f"{station.base_url}/#part/1")

@@ -74,7 +74,7 @@ def test_the_indexes_find_and_count_what_reading_every_part_would(filled, search
 
 
 def test_a_backup_of_a_running_station_restores_whole(serve, sockets, tmp_path, run):
-    station, answered, enough = serve("connector", "--jobs", 1), [], threading.Event()
+    station, answered, enough = serve("connector"), [], threading.Event()
 
     def send():
         while not enough.is_set():
@@ -99,13 +99,13 @@ def test_a_backup_of_a_running_station_restores_whole(serve, sockets, tmp_path, 
     assert "holds parts that" in run("backup", "data", "--out", "kept").err
     shutil.rmtree(tmp_path / "data")
     assert run("restore", "kept", "--data", "data").status == 0
-    station = serve("connector", "--jobs", 1)
+    station = serve("connector")
     assert [station.get(f"/api/inspections/{each['id']}").json() for each in before] == before
     assert station.post("/api/inspections/1/rerun").json()["wires"] == before[0]["wires"]
 
 
 def test_retention_drops_pictures_by_age_size_and_verdict_and_never_a_record(serve, sockets, tmp_path):
-    station = serve("connector", "--jobs", 1)
+    station = serve("connector")
     records = [station.upload(sockets[name]).json() for name in ("good", "bad", "blurred", "good", "good", "good")]
     station.post("/api/inspections/4/decisions", json={"verdict": "reject", "operator": "A", "reason": "B"})
     data, now = tmp_path / "data", datetime.now().astimezone()

@@ -94,6 +94,12 @@ def read_records(folder: Path, inspections: Inspections) -> Iterator[Record]:
                     raise InputError(f"{path}, line {number}, is damaged, or from a later Flawline.") from error
 
 
+def standing_records(folder: Path, inspections: Inspections) -> list[Record]:
+    """Without those that --resume has put a later one in the place of."""
+    records = enumerate(read_records(folder, inspections))
+    return list({record.location or number: record for number, record in records}.values())
+
+
 def _run_of(folder: Path) -> RunFile:
     with suppress(OSError, ValueError):
         return RunFile.model_validate_json((folder / RUN_FILE).read_bytes())

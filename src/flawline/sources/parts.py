@@ -93,13 +93,19 @@ def _warnings(paths: list[Path], beside: list[Path]) -> list[str]:
     warnings = []
     if others := [path.name for path in beside if may_hold_a_part(path) and path not in paths]:
         warnings.append(f"Not inspected, though in the part's folder: {', '.join(others[:10])}.")
+    if gap := series_gap(paths):
+        warnings.append(f"The files are not one unbroken series: after {gap[0].name} comes {gap[1].name}.")
+    return list(map(printable, warnings))
+
+
+def series_gap(paths: list[Path]) -> tuple[Path, Path] | None:
+    """The first two files whose numbers do not follow one another as the rest do."""
     numbered = [re.fullmatch(r"(.*?)(\d{1,9})(\D*)", path.stem) for path in paths]
     steps = [int(b[2]) - int(a[2]) if a and b and a[1] == b[1] else None for a, b in pairwise(numbered)]
     usual, count = Counter(steps).most_common(1)[0] if steps else (None, 0)
-    if usual is not None and len(steps) > count > 0.7 * len(steps) and not is_dicom(paths[0]):
-        before, after = next(pair for pair, step in zip(pairwise(paths), steps, strict=True) if step != usual)
-        warnings.append(f"The files are not one unbroken series: after {before.name} comes {after.name}.")
-    return list(map(printable, warnings))
+    if usual is None or not len(steps) > count > 0.7 * len(steps) or is_dicom(paths[0]):
+        return None
+    return next(pair for pair, step in zip(pairwise(paths), steps, strict=True) if step != usual)
 
 
 def _doubts(paths: list[Path], beside: list[Path]) -> list[Finding]:

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -28,6 +28,8 @@ from flawline.core.record import MAYBE_INCOMPLETE, VIEWS_MISSING, Record
 from flawline.core.verdict import Verdict
 from flawline.core.wording import printable
 from flawline.outputs.durable import sync_folders
+from flawline.sources.files.hashes import hash_files
+from flawline.sources.files.images import is_image
 from flawline.sources.parts import expand, in_order
 from flawline.station.settings import StationSettings
 from flawline.station.store.database import Store, Stored, Ticket
@@ -54,7 +56,7 @@ def _cannot_write(error: Exception) -> str:
 
 
 def same_input(identity: str) -> str:
-    return f"Its input is the same as that of {identity}. Is the camera frozen, or was a file sent twice?"
+    return f"Some or all of its input is that of {identity}. Is the camera frozen, or was a file sent twice?"
 
 
 def name_pattern(names: str) -> re.Pattern[str]:
@@ -177,7 +179,7 @@ class Station:
         try:
             if failure or conflict:
                 raise InputError(failure or conflict)
-            frozen = self.recipes.get(ticket.recipe)
+            frozen = ticket.frozen or self.recipes.get(ticket.recipe)
         except InputError as error:
             job = Job(self.inspection, Part((inputs[0] if inputs else self.data,)), self.inspection.recipe())
             return self._store(error_record(job, str(error)), ticket, inputs, None)
@@ -196,11 +198,12 @@ class Station:
         task = Task(job, own, self.data, has_page=False, has_preview=time.monotonic() < self.watched_s + WATCHED_S)
         record = self._if_whole(self.workers.inspect(task, self._set_preview), ticket)
         self.preview = None  # the page now shows what decided the part, not its last frame
+        views = inputs if ticket.identity and self.inspection.form == PartForm.VIEWS else []
+        hashes = [*filter(None, [record.input_sha256]), *(hash_files([path]) for path in views if is_image(path))]
         with self._storing:
-            earlier = self.store.identity_of(record.input_sha256) if ticket.identity else None
-            if earlier and earlier != ticket.identity:
+            if earlier := self.store.other_owner(hashes, ticket.identity):
                 record = with_files(error_record(job, same_input(earlier)), job, {}, own, self.data)
-            return self._store(record, ticket, list(job.part.paths), frozen)
+            return self._store(record, ticket, list(job.part.paths), frozen, hashes)
 
     def _set_preview(self, picture: Array) -> None:
         self.preview = picture
@@ -222,7 +225,9 @@ class Station:
             return record.with_findings([doubt(MAYBE_INCOMPLETE, message), *record.findings])
         return record
 
-    def _store(self, record: Record, ticket: Ticket, inputs: list[Path], frozen: Path | None) -> int:
+    def _store(
+        self, record: Record, ticket: Ticket, inputs: list[Path], frozen: Path | None, hashes: Sequence[str] = ()
+    ) -> int:
         for path in inputs:
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -245,6 +250,7 @@ class Station:
             ticket,
             names,
             frozen.relative_to(self.data).as_posix() if frozen else None,
+            hashes,
         )
         number = self.store.add(stored)
         for listener in self.listeners if ticket.rerun_of is None else ():

@@ -17,16 +17,17 @@ def report(results: Path, /, *, pdf: bool = False) -> None:
 
     if next(read_records(results, INSPECTIONS), None) is None:
         raise InputError(f"{results} holds no records.")
-    lock, entries = lock_folder(results), []
+    lock, entries = lock_folder(results), {}
     try:
-        for record in read_records(results, INSPECTIONS):
+        for count, record in enumerate(read_records(results, INSPECTIONS), 1):
             page = results / record.files.get("report", "")
             if page.name != "report.html" or not page.resolve().is_relative_to(results.resolve()):
                 raise InputError(f"The record of {record.part} names a report outside {results}.")
             page.parent.mkdir(parents=True, exist_ok=True)
             write_part_page(INSPECTIONS[record.inspection], record, results, page)
-            entries.append(Entry.of(record))
-        write_front_page(entries, max(len(entries), expected_parts(results)), results, INSPECTIONS)
+            entries[record.location or count] = Entry.of(record)  # after --resume, the later one stands
+        left = max(expected_parts(results) - count, 0)
+        write_front_page(list(entries.values()), len(entries) + left, results, INSPECTIONS)
         say(f"Report: {results / 'report.html'}")
         if pdf:
             from flawline.report.archive import write_archive

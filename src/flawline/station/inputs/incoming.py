@@ -10,7 +10,7 @@ from flawline.core.part import GENERIC_FOLDERS, Part, PartForm
 from flawline.sources import files
 from flawline.sources.files.images import is_dicom, is_image, page_count
 from flawline.sources.frames import expected_frames, file_frames
-from flawline.sources.parts import DRAFTS, UNFINISHED, is_note, is_results, is_video, listing
+from flawline.sources.parts import DRAFTS, UNFINISHED, is_note, is_results, is_video, listing, series_gap
 from flawline.sources.scans.heights import is_cloud, is_scan
 from flawline.station.station import MARKER
 
@@ -33,7 +33,7 @@ def parts_in(folder: Path, form: PartForm, note: Callable[[Path, str | None], No
         try:
             mode = path.stat().st_mode
             if stat.S_ISDIR(mode):
-                inner += [] if is_results(path) else [path]
+                inner += [] if is_results(path) or path.name.lower().endswith(UNFINISHED) else [path]
             elif not stat.S_ISREG(mode):  # to open a pipe or a device is to wait for ever
                 note(path, "it is no plain file")
             elif _is_input(path, form):
@@ -71,13 +71,18 @@ def decodes(path: Path) -> bool:
     return False
 
 
+def _came_ns(path: Path) -> int:
+    """A copy may keep its date, but not the time of its inode."""
+    return max((status := path.stat()).st_mtime_ns, status.st_ctime_ns)
+
+
 def _is_marked(part: Part, paths: list[Path]) -> bool:
-    """A marker that is older than the files is that of an earlier shot."""
-    source, newest = part.source, max(path.stat().st_mtime_ns for path in paths)
+    """A marker that came before the files is that of an earlier shot, or was copied ahead of them."""
+    source, newest = part.source, max(map(_came_ns, paths))
     markers = [source.with_name(f"{name}.{MARKER}") for name in (source.name, source.stem)]
     if source.is_dir():
         markers += [source / MARKER, *[source.parent / MARKER] * (source.name.lower() in GENERIC_FOLDERS)]
-    return any(marker.is_file() and marker.stat().st_mtime_ns >= newest for marker in markers)
+    return any(marker.is_file() and _came_ns(marker) >= newest for marker in markers)
 
 
 def is_whole(part: Part, paths: list[Path], form: PartForm, views: int | None) -> bool | None:
@@ -86,7 +91,7 @@ def is_whole(part: Part, paths: list[Path], form: PartForm, views: int | None) -
         return True
     if part.source.is_dir() and any(path.suffix.lower() in UNFINISHED for path in listing(part.source)):
         return False
-    if _is_marked(part, paths):
+    if _is_marked(part, paths) and not series_gap(paths):
         return True
     only = paths[0] if len(paths) == 1 else None
     if views and not (only and is_scan(only)):

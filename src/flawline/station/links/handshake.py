@@ -23,6 +23,7 @@ class Error(IntEnum):
     TIMEOUT = 3
     NOT_INSPECTED = 4
     NO_SERIAL = 5
+    NO_RECIPE = 6
 
 
 class Status(NamedTuple):
@@ -123,17 +124,13 @@ class Handshake:
 
     @property
     def awaited(self) -> Trigger | None:
-        return self._unclaimed
+        trigger = self._unclaimed
+        return trigger if trigger and self._clock() <= trigger.at_s + self._timeout_s else None
 
     def claim(self, serial: str | None, began_s: float) -> Trigger | None:
         """For the first part that has the trigger's serial number, and all of which came after it."""
         with self._lock:
-            trigger = self._unclaimed
-            if (
-                not trigger
-                or trigger.serial != serial
-                or not trigger.at_s <= began_s <= self._clock() <= trigger.at_s + self._timeout_s
-            ):
+            if not (trigger := self.awaited) or trigger.serial != serial or began_s < trigger.at_s:
                 return None
             self._unclaimed = None
             return trigger

@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import time
+from pathlib import Path
 from typing import Literal
 
 from pymodbus.constants import ExcCodes
@@ -30,6 +31,7 @@ class Plc:
         self._station, self._camera, self._log = station, camera, TriggerLog(station.store.database)
         self._handshake = Handshake(self._log, lambda: station.why_not_ready() is None, station.settings.timeout_s)
         self._kept, self._heartbeat = self._log.registers(), 0
+        self._frozen: dict[int, Path] = {}
         station.listeners.append(self._arrived)
         station.announced, station.recipe_for = self._announced, self._recipe_for
 
@@ -79,6 +81,11 @@ class Plc:
         return None
 
     def _start(self, trigger: Trigger) -> None:
+        try:
+            self._frozen = {trigger.id: self._station.recipes.get(trigger.recipe_name)}
+        except InputError, OSError, sqlite3.OperationalError:
+            self._handshake.finish(trigger.id, Verdict.ERROR, Error.NO_RECIPE)
+            return
         if self._camera:
             self._handshake.claim(trigger.serial, trigger.at_s)  # so that no upload takes it
             threading.Thread(target=self._take, args=(self._camera, trigger), daemon=True).start()
@@ -88,7 +95,8 @@ class Plc:
     def _take(self, camera: Camera, trigger: Trigger) -> None:
         try:
             camera.trigger(
-                trigger.bound(Ticket(trigger.serial or f"trigger-{trigger.number}", trigger.serial)), trigger.at_s
+                self._bound(trigger, Ticket(trigger.serial or f"trigger-{trigger.number}", trigger.serial)),
+                trigger.at_s,
             )
         except (Busy, NotReady) as error:
             self._handshake.finish(
@@ -99,9 +107,20 @@ class Plc:
         trigger = self._handshake.awaited
         return trigger.bound(ticket).recipe if trigger and trigger.serial == ticket.serial else ticket.recipe
 
+    def _bound(self, trigger: Trigger, ticket: Ticket) -> Ticket:
+        return trigger.bound(ticket)._replace(frozen=self._frozen.get(trigger.id))
+
     def _announced(self, ticket: Ticket, began_s: float) -> tuple[Ticket, str | None]:
-        trigger = self._handshake.claim(ticket.serial, began_s) if ticket.serial and not ticket.trigger_id else None
-        return (trigger.bound(ticket), trigger.conflict(ticket)) if trigger else (ticket, None)
+        if ticket.trigger_id or not ticket.serial:
+            return ticket, None
+        if trigger := self._handshake.claim(ticket.serial, began_s):
+            return self._bound(trigger, ticket), trigger.conflict(ticket)
+        # A trigger that has ended lends no recipe. But the default is known to be the wrong one for its part.
+        missed, awaited = None if ticket.recipe_name else self._log.unanswered(ticket.serial), self._handshake.awaited
+        if missed and missed.recipe_name != "default" and not (awaited and awaited.id == missed.id):
+            failure = f"Its trigger asked for the recipe {missed.recipe_name!r}, and had ended before the part came."
+            return ticket._replace(trigger_id=missed.id), failure
+        return ticket, None
 
     def _arrived(self, record_id: int, stored: Stored) -> None:
         if stored.ticket.trigger_id:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -44,6 +44,8 @@ class Ticket(NamedTuple):
     views: int = 0
     """How many it should have, as the station was set when it came."""
     trigger_id: int | None = None
+    frozen: Path | None = None
+    """Its recipe, as that was at its trigger."""
     request: Request | None = None
 
     @property
@@ -64,6 +66,8 @@ class Stored(NamedTuple):
     inputs: list[str]
     recipe: str | None
     """These two are paths under the data folder."""
+    hashes: Sequence[str] = ()
+    """Of its input, and of each of its views' files. No other part may have any of them."""
 
 
 class PartRow(BaseModel):
@@ -149,15 +153,17 @@ class Store:
             db.execute("UPDATE watched SET id = ? WHERE signature = ?", (number, ticket.signature))
             if ticket.request:
                 db.execute("INSERT INTO requests VALUES (?, ?, ?)", (*ticket.request, number))
-            if record.verdict != Verdict.ERROR:  # what has no hash, or no identity, is passed over
-                db.execute(
-                    "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)", (record.input_sha256, ticket.identity, number)
+            if ticket.identity and record.verdict != Verdict.ERROR:
+                db.executemany(
+                    "INSERT OR IGNORE INTO inputs VALUES (?, ?, ?)",
+                    [(each, ticket.identity, number) for each in stored.hashes],
                 )
         return number
 
-    def identity_of(self, input_sha256: str | None) -> str | None:
-        """Of the first part that had this input."""
-        row = self.database.row("SELECT identity FROM inputs WHERE sha256 = ?", input_sha256)
+    def other_owner(self, hashes: Sequence[str], identity: str | None) -> str | None:
+        """The identity of another part that had any of this input."""
+        query = "SELECT identity FROM inputs WHERE sha256 IN (SELECT value FROM json_each(?)) AND identity != ?"
+        row = self.database.row(query, json.dumps(hashes), identity)
         return row[0] if row else None
 
     def answer_to(self, request: Request) -> int | None:

@@ -34,6 +34,7 @@ MIGRATIONS = [
         id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, number INTEGER NOT NULL, serial TEXT, lot TEXT,
         recipe_name TEXT NOT NULL, passed INTEGER, verdict TEXT, error TEXT, acknowledged_at TEXT
     );
+    CREATE INDEX triggers_by_serial ON triggers (serial, id);
     CREATE TABLE registers (address INTEGER PRIMARY KEY, value INTEGER NOT NULL);
     CREATE TABLE requests (key TEXT PRIMARY KEY, request_sha256 TEXT NOT NULL, id INTEGER NOT NULL REFERENCES parts);
     CREATE TABLE inputs (sha256 TEXT PRIMARY KEY, identity TEXT NOT NULL, id INTEGER NOT NULL REFERENCES parts);

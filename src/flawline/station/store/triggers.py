@@ -1,6 +1,7 @@
 """Each trigger of the PLC, with what the PLC was told."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from pydantic import BaseModel
 
@@ -44,6 +45,15 @@ class TriggerLog:
     def newest(self, limit: int, before_id: int | None = None) -> list[Told]:
         query = "SELECT * FROM triggers WHERE id < ? ORDER BY id DESC LIMIT ?"
         return [Told(**row) for row in self._database.rows(query, before_id or 2**63 - 1, limit)]
+
+    def unanswered(self, serial: str) -> Told | None:
+        """The last trigger for this serial number, if no part with it has come since."""
+        trigger = self._database.row("SELECT * FROM triggers WHERE serial = ? ORDER BY id DESC LIMIT 1", serial)
+        query = "SELECT at, trigger_id FROM parts JOIN records USING (id) WHERE serial = ? ORDER BY id DESC LIMIT 1"
+        if trigger and (part := self._database.row(query, serial)):
+            is_since = datetime.fromisoformat(part["at"]) > datetime.fromisoformat(trigger["at"])
+            trigger = None if is_since or part["trigger_id"] == trigger["id"] else trigger
+        return Told(**trigger) if trigger else None
 
     def registers(self) -> dict[int, int]:
         return dict(map(tuple, self._database.rows("SELECT address, value FROM registers")))

@@ -16,6 +16,7 @@ RISE_MM, NOISES, LEAST_MM2 = 0.45, 4.5, 2.0  # the last is of a ridge's section
 MEMORY_MM, QUIET_MM, LONGEST_MM = 15.0, 2.0, 70.0  # a plate that stays up for longer is misaligned
 RISE_PX = 1.1  # a shadow's edge that lies along the stripe moves it by nearly this much
 LEAD_MM, MOST_ROWS, LEARNING = 10.0, 500, 5  # the first two: of the map before a rise; and frames before any counts
+DISAGREE_MM = 1.5  # of the two witnesses to the head's lift, in one frame
 ASKEW_MM = 2.0  # of a ridge from a straight line
 LEANING = 0.33  # of one plate's rise: the crest goes up by half of it
 STEEPEST = 0.7  # of its height to its width at half that height. A bead has up to 0.5, and a cable 1
@@ -107,7 +108,8 @@ class BranchFinder:
         """Sum how far the whole plate seems to rise, by a witness that no branch can lift. Says if there is one."""
         level_mm = math.nan if scene.along_level_mm is None else scene.along_level_mm
         rise_mm, self._along_level_mm = level_mm - self._along_level_mm, level_mm
-        rise_mm = -lift_mm if math.isnan(rise_mm) and lift_mm is not None else rise_mm
+        if lift_mm is not None and not abs(rise_mm + lift_mm) < DISAGREE_MM:  # something may hide that stripe's plate
+            rise_mm = -lift_mm
         self._witness_mm += 0.0 if math.isnan(rise_mm) else rise_mm
         return not math.isnan(rise_mm)
 
