@@ -17,6 +17,7 @@ from flawline.weld.candidates.triangulation import WeldDirection, cross, optics_
 from flawline.weld.rig import Rig
 from flawline.weld.stripes.profile import Profile
 from flawline.weld.tracking.motion import Motion
+from flawline.weld.travel.heading import Heading
 from flawline.weld.travel.pose import Move, Travel
 from flawline.weld.travel.rigid import LEAST_PATCHES, Rigid, fit_rigid
 from flawline.weld.travel.texture import PATCHES, Texture, follow, rough_shift
@@ -76,7 +77,7 @@ class Odometer:
         self.axes = np.zeros(3), np.zeros(3)
         """Forward and left in the camera's frame, as the last move has them."""
         self._agreeing = float(PATCHES)
-        self._way, self._scatter = np.zeros(3), np.zeros((3, 3))
+        self._way, self._heading = np.zeros(3), Heading()
 
     def update(self, frame: Array, profiles: list[Profile | None], across: int, motion: Motion) -> Travel:
         """`across` is the axis of the stripe that crosses the weld, and `motion` is what the stripe's own look says."""
@@ -110,7 +111,7 @@ class Odometer:
         self._keys += 1
         seen = np.flatnonzero(profile.weight)[::2]
         stripe = points_in_space(optics, profile.places()[seen], profile.curve[seen])
-        mount, self._way, self._scatter = self._rig.mount, MEMORY * self._way, MEMORY * self._scatter
+        mount, self._way = self._rig.mount, MEMORY * self._way
         along_weld = np.array(mount.rotation[0]) if mount else direction.update(self._stripes[1 - axis])
         return _Key(texture, patches, self._rays(patches), stripe, along_weld, np.zeros_like(patches))
 
@@ -143,25 +144,13 @@ class Odometer:
 
     def _surface(self, key: _Key, before: Array, after: Array, tolerance: float) -> tuple[Array, Array]:
         """The key frame's patches in space, and up. `before` and `after` are the rays of those that were followed."""
-        if not (self._rig.mount or all(self._optics)) and self._learn_direction(before, after, tolerance):
-            way, chord = np.linalg.eigh(self._scatter)[1][:, 0], _unit(key.stripe[-1] - key.stripe[0])
+        if not (self._rig.mount or all(self._optics)):  # a single line does not show how its sheet leans
+            self._heading.learn(before, after, 2 * tolerance)
+        if (way := self._heading.way) is not None:
+            chord = _unit(key.stripe[-1] - key.stripe[0])
             key.along_weld, key.surface = _unit(way - (way @ chord) * chord), None  # the stripe crosses it squarely
         key.surface = key.surface or on_surface(key.rays, key.stripe, key.along_weld)
         return key.surface
-
-    def _learn_direction(self, before: Array, after: Array, tolerance: float) -> bool:
-        """A single line does not show how its sheet leans. But all patches slide away from where the weld leads."""
-        slides = after - before
-        usual = np.median(slides, axis=0)
-        if math.hypot(*usual) > 2 * tolerance:
-            is_plain = np.linalg.norm(slides - usual, axis=1) < 0.5 * math.hypot(*usual)
-            normals = np.cross(before[is_plain], after[is_plain])
-            weights = np.ones(len(normals))
-            for _ in range(2 if len(normals) else 0):  # a shadow's edge, or a patch on two surfaces, slides askew
-                misses = np.abs(normals @ np.linalg.eigh(self._scatter + normals.T * weights @ normals)[1][:, 0])
-                weights = 1 / (1 + (misses / (np.median(misses) + 1e-12)) ** 2)
-            self._scatter += normals.T * weights @ normals
-        return bool(self._scatter.any())
 
     def _move(self, plate: Rigid, stripe: Array) -> Move:
         """The robot's, in its own frame at the key frame."""
