@@ -73,8 +73,11 @@ class Recipes:
             path = self._path(name)
             if name not in self._loaded or any(stamp(each) != was for each, was in self._loaded[name][0].items()):
                 stamps = {path: stamp(path)}
-                if path.is_file() and not stamps[path][1]:  # as it is for an instant while an editor saves it
-                    raise InputError(f"The recipe {path.name} is empty. For the defaults, write format = 1 in it.")
+                was_written = name in self._loaded and self._loaded[name][0][path][1]
+                if was_written and not stamps[path][1]:  # as for an instant while an editor saves it
+                    raise InputError(
+                        f"The recipe {path.name} has become empty. For the defaults, write format = 1 in it."
+                    )
                 if (recipe := self._kind.load(path)).method == "paper":
                     raise InputError("A station refuses method 'paper', which is known to pass defects.")
                 recipe = self._kind.load(json.loads(json.dumps(recipe.model_dump(), default=freeze)))

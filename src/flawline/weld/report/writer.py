@@ -77,7 +77,8 @@ class ReportWriter:
             self._add_places(self._rig, reading, capture.pose)
         self._video.add(reading, capture.image)
         self._context.preview(lambda: draw(reading, capture.image))
-        if frame == OPENING_FRAMES:  # a long video waits on its decoder, and Matplotlib can load meanwhile
+        # A long video waits on its decoder, and Matplotlib can load meanwhile. A live frame must not wait on that.
+        if frame == OPENING_FRAMES and not capture.shot:
             Thread(target=_load_plots).start()
         if frame % FLUSH_FRAMES == 0:
             self._tables["frames"].flush()
