@@ -17,7 +17,7 @@ from pymodbus.client import ModbusTcpClient
 from flawline.core.part import Part, PartForm
 from flawline.registry import INSPECTIONS
 from flawline.station.inputs import watch
-from flawline.station.inputs.incoming import is_whole
+from flawline.station.inputs.incoming import is_whole, parts_in
 from flawline.station.links.handshake import Error, Status
 from flawline.station.settings import StationSettings
 from flawline.station.station import Station
@@ -134,6 +134,13 @@ def test_a_marker_proves_nothing_if_it_was_copied_first_or_views_are_missing(tmp
     (tmp_path / "done").touch()
     assert is_whole(part, views, PartForm.VIEWS, None)
     assert is_whole(part, views[:3] + views[5:], PartForm.VIEWS, None) is None
+
+
+def test_a_preview_beside_a_folder_of_views_is_not_the_part(tmp_path):
+    (views := tmp_path / "W1" / "views").mkdir(parents=True)
+    for path in (views / "0.png", views / "1.png", views.with_name("preview.jpg")):
+        path.touch()
+    assert list(parts_in(tmp_path, PartForm.VIEWS, lambda *_: None)) == [Part((views,))]
 
 
 def test_a_watch_that_hangs_is_not_ready(tmp_path, monkeypatch):

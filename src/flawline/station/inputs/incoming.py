@@ -46,8 +46,8 @@ def parts_in(folder: Path, form: PartForm, note: Callable[[Path, str | None], No
             note(path, getattr(error, "strerror", "it cannot be read").lower())
     footage = [path for path in inputs if not is_scan(path)] or inputs  # beside a video, a table is its odometry
     if depth and form != PartForm.PICTURE and footage and _is_one_part(footage):
-        yield Part((folder,))
-        inner = [path for path in inner if path.name.lower() not in GENERIC_FOLDERS]
+        # Beside a folder named views, a picture is only a preview.
+        yield from [] if any(path.name.lower() in GENERIC_FOLDERS for path in inner) else [Part((folder,))]
     else:
         yield from (Part((path,)) for path in (footage if depth else inputs))
     for path in inner:
