@@ -30,7 +30,6 @@ class _Earlier(NamedTuple):
 
     number: int
     entry: Entry
-    verdict: Verdict
     files_sha256: str | None
     inspected_s: float
 
@@ -47,7 +46,7 @@ def fingerprint(jobs: Sequence[Job]) -> str:
 
 def _stands(record: _Earlier, part: Part) -> bool:
     """Whether it is a record of what the part's files hold now. One of a lost worker has no hash, and never does."""
-    if record.files_sha256 or record.verdict == Verdict.ERROR:
+    if record.files_sha256 or record.entry.verdict == Verdict.ERROR:
         return record.files_sha256 == hash_part(part)
     with suppress(InputError, OSError):  # release 0.1.0 kept no hash
         return all(path.stat().st_ctime < record.inspected_s + 1 for path in files_of(part))
@@ -96,7 +95,7 @@ def run_batch(
     earlier: defaultdict[str | None, list[_Earlier]] = defaultdict(list)
     for number, record in enumerate(folder.recover()):
         earlier[record.location].append(
-            _Earlier(number, Entry.of(record), record.verdict, record.files_sha256, record.inspected_at.timestamp())
+            _Earlier(number, Entry.of(record), record.files_sha256, record.inspected_at.timestamp())
         )
     left, kept, asked = [], [], {job.part.location for job in jobs}
     for job in jobs:  # a part may be listed twice

@@ -74,13 +74,13 @@ def _serve(parent: Connection, cores: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    configure_opencv()
     threading.Thread(target=beat, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while order := parent.recv():
             task, folder = order
             working.set()
             try:
-                configure_opencv()
                 answer = work_on(task, cores, folder, tell) if isinstance(task, Task) else task.warm_up()
             except Exception as error:
                 answer = error

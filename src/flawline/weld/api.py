@@ -93,8 +93,7 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
         raise InputError("A steered robot stops and turns, so speed_mm_s cannot place its readings. Set odometry_udp.")
     with ExitStack() as stack:
         log = stack.enter_context(closing(SteeringLog(context.folder))) if steering else None
-        places = not recipe.odometry_udp and recipe.measure_travel is not False
-        loop = SteeringLoop(steering, log, places) if steering and log else None
+        loop = SteeringLoop(steering, log) if steering and log else None
         source = (
             LiveSource(part.address, rig, recipe, context.folder, stack, loop.no_frame if loop else None)
             if part.address

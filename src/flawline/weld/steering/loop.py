@@ -34,9 +34,7 @@ class Steering(NamedTuple):
 class SteeringLoop:
     """Between the operator, the pilot and the robot."""
 
-    def __init__(self, steering: Steering, log: SteeringLog, places: bool) -> None:
-        """With `places`, distances are to come from the pilot."""
-        self._places = places
+    def __init__(self, steering: Steering, log: SteeringLog) -> None:
         (self._pilot, self._send, self._operator), self._log = steering, log
         self._is_asked, self._frames = False, 0
         self._sent_s, self._frame_s, self._told = 0.0, 0.0, ""
@@ -63,8 +61,8 @@ class SteeringLoop:
             self._told = text
             self._operator.tell(text)
 
-    def add(self, reading: Reading, capture: Capture) -> Capture:
-        """Without odometry, the reading and the capture that is given back are placed as the pilot has it."""
+    def add(self, reading: Reading, capture: Capture, places: bool) -> Capture:
+        """With `places`, the reading and the capture that is given back are placed as the pilot has it."""
         assert capture.shot  # only a live source steers
         shot, pilot, self._frames = capture.shot, self._pilot, reading.frame + 1
         self._log.show(reading, shot.image)
@@ -79,7 +77,7 @@ class SteeringLoop:
         self._note(guidance, now_s)
         if guidance.command == "drive" and pilot.state == "stopped" and (stop := pilot.tick(now_s := time.monotonic())):
             self._pass_on(stop._replace(work_ms=round(1000 * (now_s - shot.decoded_s), 1)), now_s)
-        if not (self._places and step and (step.seen or not step.commanded.shift)):
+        if not (places and step and (step.seen or not step.commanded.shift)):
             return capture
         reading.distance_mm, reading.travel_mm = pilot.pose.gone_mm, abs((step.seen or step.commanded).shift.real)
         return capture._replace(pose=pilot.pose.as_odometry())

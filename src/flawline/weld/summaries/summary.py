@@ -84,7 +84,7 @@ def summarise(
     recipe: WeldRecipe,
     consumers: Sequence[Consumer],
     on_section: OnSection = lambda *_: None,
-    steer: Callable[[Reading, Capture], Capture] | None = None,
+    steer: Callable[[Reading, Capture, bool], Capture] | None = None,
 ) -> Summary:
     """`steer` gets each reading first, and may place it. The `consumers` come next, in their order."""
     rig, is_graded = source.rig, bool(recipe.chosen_limits())
@@ -102,7 +102,7 @@ def summarise(
     everyone = [*consumers, statistics.add, *(grader.add for grader in graders.values())]
     try:
         for reading, capture in pipeline.readings(source.captures()):
-            placed = steer(reading, capture) if steer else capture
+            placed = steer(reading, capture, measures_travel) if steer else capture
             for consume in everyone:
                 consume(reading, placed)
     except InputError as error:
