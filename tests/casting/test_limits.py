@@ -39,8 +39,8 @@ def test_each_limit_names_its_flaw():
     assert "Flaw 1" in breaches([flaw(1, 2.8)], max_length_mm=3)[1][0]
     (past,), _ = breaches([flaw(1, 2), flaw(2, 4, 50)], max_length_mm=3)
     assert "Flaw 2" in past
-    assert "max_length_mm = 3" in past
-    assert "max_count = 1" in breaches([flaw(1, 2), flaw(2, 2, 50)], max_count=1)[0][0]
+    assert "past the limit of 3 mm" in past
+    assert "2 flaws, and the limit is 1" in breaches([flaw(1, 2), flaw(2, 2, 50)], max_count=1)[0][0]
     assert "8.0 mm apart" in breaches([flaw(1, 2), flaw(2, 2, 10)], min_spacing_mm=9)[0][0]
     assert "never allowed" in breaches([flaw(1, 1, kind="crack")], max_length_mm=3)[0][0]
 
@@ -74,6 +74,36 @@ def test_zones_follow_the_part(flawed, observed, voids_of):
     outcomes = dict(zip(voids_of(result.flaws, flawed.boxes), result.flaws, strict=True))
     assert sorted(each.outcome for each in result.findings) == ["ignored", "reject", "reject", "reject"]
     assert {name for name, each in outcomes.items() if each.outcome == "ignored"} == {"1"}
+
+
+@pytest.mark.parametrize(("clear_px", "outcome"), [(2, "ignored"), (-2, "past a limit")])
+def test_a_zone_holds_a_flaw_if_it_holds_the_box_that_is_shown(observed, clear_px, outcome):
+    def flaws(zones):
+        return decide(observed, CastingRecipe.load({"zones": zones}), None, Threads()).flaws
+
+    zones = []
+    for each in flaws([]):
+        x0, y0, x1, y1 = np.add(each.best_sighting().box_px, [-clear_px, -clear_px, clear_px, clear_px]).tolist()
+        corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]
+        zones.append(
+            {"name": str(each.id), "view": each.best_view, "size_px": (640, 480), "polygon_px": corners, "ignore": True}
+        )
+    assert [each.outcome for each in flaws(zones)] == [outcome] * 4
+
+
+def test_a_strict_zone_inside_a_flaws_box_is_touched(flawed, observed):
+    speck = round_void(flawed, "1", 1) | {"ignore": False, "max_count": 0}
+    flaws = decide(observed, CastingRecipe.load({"zones": [speck], "max_count": 9}), None, Threads()).flaws
+    assert [each.zones for each in flaws].count(["1"]) == 1
+
+
+@pytest.mark.parametrize("name", "1234")
+def test_a_zone_is_shown_on_the_same_metal_in_every_view(flawed, observed, name):
+    zones = decide(observed, CastingRecipe.load({"zones": [round_void(flawed, name, 25)]}), None, Threads()).zones
+    shown = {each.view: np.float32(each.polygon_px) for each in zones}
+    for box in (each for each in flawed.boxes if each.flaw == name):
+        assert cv2.pointPolygonTest(shown[box.view], ((box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2), False) >= 0
+        assert cv2.contourArea(shown[box.view]) < 80**2
 
 
 def test_a_zone_with_a_picture_is_found_in_a_part_that_starts_at_another_pose(flawed, tmp_path, voids_of):
@@ -133,7 +163,7 @@ def square(number, side, x):
 
 def test_a_limit_on_area():
     assert breaches([square(1, 2, 100)], max_area_mm2=9) == ([], [])
-    assert "max_area_mm2 = 9" in breaches([square(1, 2.8, 100)], max_area_mm2=9)[1][0]
+    assert "near the limit of 9 mm²" in breaches([square(1, 2.8, 100)], max_area_mm2=9)[1][0]
     assert "covers 16 mm²" in breaches([square(1, 4, 100)], max_area_mm2=9, max_length_mm=20)[0][0]
 
 

@@ -43,6 +43,7 @@ def _record(
         coverage=result.coverage,
         flaws=result.flaws,
         undecided=result.undecided,
+        zones=result.zones,
         stages=result.stages,
         full_turn=result.full_turn,
         clipped_share=result.clipped_share,

@@ -15,7 +15,7 @@ from flawline.casting.comparison.taught import TaughtPart
 from flawline.casting.comparison.taught_file import load_taught
 from flawline.casting.judging.findings import judge_coverage, judge_flaws, judge_views, wrong_polarity
 from flawline.casting.judging.measure import measure
-from flawline.casting.judging.zones import locate, outline
+from flawline.casting.judging.zones import follow, locate, outline
 from flawline.casting.motion.candidate_shifts import correct_by_candidates
 from flawline.casting.motion.flow import motion_by_flow
 from flawline.casting.motion.step import Motion, is_full_turn
@@ -27,7 +27,7 @@ from flawline.casting.paper.triplets import follow_triplets
 from flawline.casting.quality.coverage import what_was_seen
 from flawline.casting.quality.exposure import Exposure, without_caption
 from flawline.casting.recipe import CastingRecipe
-from flawline.casting.record import Flaw, Stage
+from flawline.casting.record import Flaw, Stage, ZoneOutline
 from flawline.casting.report.maps import coverage_map, heat_map
 from flawline.casting.tracking.linking import follow_deviations, follow_links
 from flawline.casting.tracking.track import Node, Tracks
@@ -74,6 +74,7 @@ class CastingResult:
     coverage: Coverage = field(default_factory=lambda: Coverage.of(0))
     flaws: list[Flaw] = field(default_factory=list)
     undecided: list[Flaw] = field(default_factory=list)
+    zones: list[ZoneOutline] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     stages: list[Stage] = field(default_factory=list)
     full_turn: bool | None = None
@@ -145,6 +146,7 @@ def decide(observed: Observations, recipe: CastingRecipe, taught: TaughtPart | N
         coverage=Coverage.of(seen.share() * (comparison.shown_share() if comparison else 1)),
         flaws=flaws,
         undecided=undecided,
+        zones=[shown for each in outlines for shown in follow(each, observed)],
         warnings=warnings + tracks.warnings,
         stages=_stages(observed, tracks),
         full_turn=exposure.poses > 1 and is_full_turn(observed.motion),

@@ -2,8 +2,6 @@
 
 from typing import Literal, get_args
 
-from pydantic import BaseModel, TypeAdapter
-
 from flawline.core.finding import Code, Frozen, Outcome, Place
 from flawline.core.record import Mark, Record, Table
 from flawline.core.verdict import Verdict
@@ -67,9 +65,10 @@ class Stage(Frozen):
     left: int
 
 
-class _DrawnZone(BaseModel):
-    """As much of a zone, in a record's recipe, as a viewer needs."""
+class ZoneOutline(Frozen):
+    """Where a zone of the recipe lies in one view of this part."""
 
+    name: str
     view: int
     polygon_px: list[tuple[float, float]]
 
@@ -78,6 +77,7 @@ class CastingRecord(Record):
     inspection: Literal["casting"] = "casting"
     flaws: list[Flaw] = []
     undecided: list[Flaw] = []
+    zones: list[ZoneOutline] = []
     view_names: list[str] = []
     size_px: tuple[int, int] | None = None
     mm_per_px: float | None = None
@@ -156,8 +156,10 @@ class CastingRecord(Record):
                 Mark(frame=each.view, style=style, box_px=each.box_px, label=str(flaw.id)) for each in flaw.sightings
             ]
             marks += [Mark(frame=flaw.place().frame, style=style, outline_px=each) for each in flaw.outlines_px]
-        zones = TypeAdapter(list[_DrawnZone]).validate_python(self.recipe.get("zones", []))
-        return marks + [Mark(frame=zone.view, style="zone", outline_px=zone.polygon_px) for zone in zones]
+        zones = [
+            Mark(frame=each.view, style="zone", outline_px=each.polygon_px, label=each.name) for each in self.zones
+        ]
+        return zones + marks
 
     def lead_picture(self) -> str | None:
         """A part without flaws shows its first view."""

@@ -25,7 +25,7 @@ def judge_views(exposure: Exposure, recipe: CastingRecipe) -> Iterator[Finding]:
         given = f"The part has {counted(count, 'view')}"
         if exposure.poses < count:
             given = f"The part hardly moves: its {count} views show {counted(exposure.poses, 'pose')}"
-        message = f"{given}, and {recipe.min_views} are needed to accept it (the setting min_views)."
+        message = f"{given}, and {recipe.min_views} are needed to accept it."
         yield doubt("too_few_poses", message).measured(exposure.poses, recipe.min_views, "poses")
 
 
@@ -41,8 +41,8 @@ def judge_coverage(seen: Seen, size_px: tuple[int, int], recipe: CastingRecipe) 
     if (share := seen.share()) < recipe.min_coverage:
         size = f"{seen.coarsest_px * recipe.mm_per_px:.1f} mm" if recipe.mm_per_px else f"{seen.coarsest_px:.0f} px"
         message = (
-            f"A void of {size} would show in only {share:.0%} of the metal, and min_coverage = "
-            f"{recipe.min_coverage:g}. The rest is black, too noisy or too coarsely sampled."
+            f"A void of {size} would show in only {share:.0%} of the metal, and the recipe asks for "
+            f"{recipe.min_coverage:.0%}. The rest is black, too noisy or too coarsely sampled."
         )
         yield doubt("little_seen", message, Place.whole(0, size_px)).measured(
             round(share, 3), recipe.min_coverage, "share"

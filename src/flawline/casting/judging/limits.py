@@ -47,12 +47,12 @@ def _judge_alone(flaw: Flaw, zone: str, limits: Limits, touches_a_zone: bool, re
     return judged
 
 
-def _against(value: float, limit: float, key: str, tolerance: float) -> tuple[Outcome, str]:
+def _against(value: float, limit: float, unit: str, tolerance: float) -> tuple[Outcome, str]:
     if value > limit:
-        return Outcome.REJECT, f"past {key} = {limit:g}"
+        return Outcome.REJECT, f"past the limit of {limit:g}{unit}"
     if value > limit * (1 - tolerance):
-        return Outcome.REVIEW, f"too near to {key} = {limit:g} to be sure"
-    return Outcome.ALLOWED, f"within {key} = {limit:g}"
+        return Outcome.REVIEW, f"too near the limit of {limit:g}{unit} to be sure"
+    return Outcome.ALLOWED, f"within the limit of {limit:g}{unit}"
 
 
 def _area_tolerance(recipe: CastingRecipe) -> float:
@@ -62,11 +62,11 @@ def _area_tolerance(recipe: CastingRecipe) -> float:
 def _judge_sizes(flaw: Flaw, where: str, limits: Limits, recipe: CastingRecipe) -> Iterator[Finding]:
     scale = recipe.mm_per_px or 1
     if (longest := limits.max_length_mm) is not None:
-        outcome, text = _against(flaw.length_px * scale, longest, "max_length_mm", recipe.length_tolerance)
+        outcome, text = _against(flaw.length_px * scale, longest, " mm", recipe.length_tolerance)
         yield finding_on(flaw, outcome, f"is {text}{where}", longest)
     if (largest := limits.max_area_mm2) is not None:
         area = round((flaw.area_px or 0) * scale**2, 2)
-        outcome, text = _against(area, largest, "max_area_mm2", _area_tolerance(recipe))
+        outcome, text = _against(area, largest, " mm²", _area_tolerance(recipe))
         yield finding_on(flaw, outcome, f"covers {area:g} mm², which is {text}{where}").measured(area, largest, "mm²")
 
 
@@ -89,7 +89,7 @@ def _judge_porosity(
     side_mm = recipe.reference_square_mm
     for zone, group, limit in _groups(flaws, zones, limits, "max_porosity_percent"):
         percent, place, ids = greatest_porosity(group, side_mm / (recipe.mm_per_px or 1))
-        outcome, text = _against(percent, limit, "max_porosity_percent", _area_tolerance(recipe))
+        outcome, text = _against(percent, limit, "%", _area_tolerance(recipe))
         if outcome != Outcome.ALLOWED:
             found = f"Porosity{_where(zone)} is {percent:.1f}% of a {side_mm:g} mm square"
             message = f"{found}, {text}: {numbered('flaw', ids)}."
@@ -105,7 +105,7 @@ def _judge_counts(flaws: list[Flaw], zones: dict[int, list[str]], limits: dict[s
             yield Finding(
                 code="too_many_flaws",
                 outcome=Outcome.REJECT,
-                message=f"{found}, and max_count = {allowed}: {numbered('flaw', ids)}.",
+                message=f"{found}, and the limit is {allowed}: {numbered('flaw', ids)}.",
                 place=max(group, key=lambda flaw: flaw.length_px).place(),
                 ids=ids,
             ).measured(len(group), allowed, "flaws")
@@ -144,7 +144,7 @@ def _judge_spacing(
             findings[first, second] = Finding(
                 code="flaws_too_close",
                 outcome=Outcome.REJECT,
-                message=f"{apart}, under min_spacing_mm = {needed:g}{_where(zone)}.",
+                message=f"{apart}, under the limit of {needed:g} mm{_where(zone)}.",
                 place=place,
                 ids=[first, second],
             ).measured(round(gap_mm, 2), needed, "mm")

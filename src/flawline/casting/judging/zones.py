@@ -1,6 +1,7 @@
-"""Which zones a flaw lies in. It is carried along the part's motion to the view where each zone was drawn."""
+"""Which zones a flaw lies in, and where a zone lies in each view. Both are carried along the part's motion."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -13,13 +14,14 @@ from flawline.casting.motion.step import apply_homography
 from flawline.casting.observations import Observations
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.recipe import Zone
-from flawline.casting.record import Flaw, Sighting
+from flawline.casting.record import Flaw, Sighting, ZoneOutline
 from flawline.core.errors import InputError
 from flawline.sources.files.images import checked, read_pages, to_grey
 
 DRIFT = 0.004  # of a view's longer side, at each step
 DRIFT_OUT_OF_VIEW = 0.12  # of the distance gone where no view shows the way
-CARRIED_SIGHTINGS = 3
+POINTS_A_SIDE, OUTLINE_POINTS = 8, 64
+FAR_PX = 1e6  # a point that is carried far out of view may run off to infinity
 
 
 @dataclass(frozen=True)
@@ -67,32 +69,71 @@ def _route(start: int, goal: int, observed: Observations) -> list[int] | None:
     return min(routes, key=len, default=None)
 
 
+def _take(number: int, points: Array, observed: Observations) -> Array:
+    """The points after one step of a route."""
+    step = observed.motion[max(number, ~number)]
+    assert step
+    return step.transfer(points) if number >= 0 else step.transfer_back(points)
+
+
+def _along(polygon: Array, each_side: int) -> Array:
+    """Points on its sides, since a straight line need not stay straight, nor inside a polygon that holds its ends."""
+    return np.linspace(polygon, np.roll(polygon, -1, axis=0), each_side, endpoint=False, axis=1).reshape(-1, 2)
+
+
 def _carry(sighting: Sighting, route: list[int], observed: Observations) -> tuple[Array, float]:
-    """Where it arrives, and how far that may be off."""
-    point, size = np.array([[sighting.x_px, sighting.y_px]]), observed.exposure.size
-    margin = DRIFT * max(size) * math.sqrt(len(route))
+    """Where the rim of its box arrives, and how far that may be off."""
+    (x0, y0, x1, y1), size = sighting.box_px, observed.exposure.size
+    rim = _along(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]), POINTS_A_SIDE)
+    drift = DRIFT * max(size) * math.sqrt(len(route))
     for number in route:
-        step = observed.motion[max(number, ~number)]
-        assert step
-        before, point = point, step.transfer(point) if number >= 0 else step.transfer_back(point)
-        if not np.all((point >= 0) & (point < size)):
-            margin += DRIFT_OUT_OF_VIEW * float(np.linalg.norm(point - before))
-    return point[0], margin
+        before, rim = rim.mean(axis=0), _take(number, rim, observed)
+        if not np.all(((middle := rim.mean(axis=0)) >= 0) & (middle < size)):
+            drift += DRIFT_OUT_OF_VIEW * float(np.linalg.norm(middle - before))
+    return rim, drift
+
+
+def _depths(points: Array, polygon: Array) -> list[float]:
+    """How far inside each lies; below 0 is outside."""
+    corners = np.clip(polygon, -FAR_PX, FAR_PX).astype(np.float32)
+    return [cv2.pointPolygonTest(corners, point, True) for point in np.clip(points, -FAR_PX, FAR_PX).tolist()]
 
 
 def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Membership:
+    """By its box in the zone's own view or, if it does not show there, in the nearest view that shows it."""
     zones, surely, lost = set(), set(), False
     for each in outlines:
         routes = [(s, _route(s.view, each.view, observed)) for s in flaw.sightings if each.view is not None]
-        nearest = sorted(((s, route) for s, route in routes if route is not None), key=lambda pair: len(pair[1]))
-        depths = []
-        for sighting, route in nearest[:CARRIED_SIGHTINGS]:
-            point, margin = _carry(sighting, route, observed)
-            depth = cv2.pointPolygonTest(each.polygon.astype(np.float32), np.clip(point, -1e6, 1e6).tolist(), True)
-            depths.append((depth - margin - flaw.length_px / 2, depth + margin + flaw.length_px / 2))
-        lost |= not depths
-        if not depths or any(most > 0 for _, most in depths):
+        known = [(sighting, route) for sighting, route in routes if route is not None]
+        if not known:
             zones.add(each.name)
-        if depths and all(least > 0 for least, _ in depths):
+            lost = True
+            continue
+        sighting, route = min(known, key=lambda pair: len(pair[1]))
+        rim, drift = _carry(sighting, route, observed)
+        # This view may show only a piece of the flaw.
+        margin = drift + max(flaw.length_px - math.dist(sighting.box_px[:2], sighting.box_px[2:]), 0) / 2
+        depths = _depths(rim, each.polygon)
+        if max(*depths, *_depths(_along(each.polygon, POINTS_A_SIDE), rim)) >= -margin:
+            zones.add(each.name)
+        if min(depths) >= margin:
             surely.add(each.name)
     return Membership(frozenset(zones), frozenset(surely), lost)
+
+
+def follow(zone: Outline, observed: Observations) -> Iterator[ZoneOutline]:
+    """What each view shows of it."""
+    if zone.view is None:
+        return
+    routes = {view: _route(zone.view, view, observed) for view in range(len(observed.views))}
+    carried = {tuple[int, ...](): _along(zone.polygon, max(OUTLINE_POINTS // len(zone.polygon), 1))}
+    for view, route in sorted(routes.items(), key=lambda pair: len(pair[1] or [])):
+        if route is None:
+            continue
+        for length, number in enumerate(route, 1):
+            if (so_far := tuple(route[:length])) not in carried:
+                carried[so_far] = _take(number, carried[so_far[:-1]], observed)
+        shown = np.clip(carried[tuple(route)], 0, np.subtract(observed.exposure.size, 1)).astype(np.float32)
+        if cv2.contourArea(shown) >= 1:
+            corners = cv2.approxPolyDP(shown, 0.5, True)[:, 0].astype(float).round(1)
+            yield ZoneOutline(name=zone.name, view=view, polygon_px=corners.tolist())
