@@ -53,7 +53,7 @@ def test_a_stations_database_opens(tmp_path):
     assert [(row.serial, row.decision) for row in store.search(Search())] == [("A1", "accept")]
     assert store.get(1).record.inspection == "casting"
     assert not store.get(1).ticket.maybe_incomplete
-    assert trends(store, Search()).defects == {"pore": 1}
+    assert trends(store.database, Search()).defects == {"pore": 1}
     marks = Display.of(store.get(1).record, INSPECTIONS["casting"]).marks
     assert [(mark.frame, mark.style) for mark in marks if mark.label == "1"] == [(view, "reject") for view in range(3)]
 

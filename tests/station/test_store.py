@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+from collections import Counter
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -14,8 +15,10 @@ from flawline.batch.part import Job, error_record
 from flawline.core.part import Part
 from flawline.registry import INSPECTIONS
 from flawline.station.settings import StationSettings
+from flawline.station.store.charts import trends
 from flawline.station.store.connection import DATABASE, Database
-from flawline.station.store.database import Decision, Store, Stored, Ticket
+from flawline.station.store.database import Store, Stored, Ticket
+from flawline.station.store.decisions import Decision
 from flawline.station.store.retention import Retention
 from flawline.station.store.search import Search
 
@@ -33,7 +36,7 @@ def filled(tmp_path_factory):
         store.add(
             Stored(own, Ticket(f"p{n}", NAMES[n % 6], NAMES[n % 7 % 6], rerun_of=1 if n % 11 == 10 else None), [], None)
         )
-    store.decide(2, Decision(verdict="accept", operator="A", reason="B"))
+    store.decisions.add(2, Decision(verdict="accept", operator="A", reason="B"))
     return store, store.search(Search(limit=100))
 
 
@@ -68,9 +71,7 @@ def test_the_indexes_find_and_count_what_reading_every_part_would(filled, search
         and each.id < (search.before_id or 99)
     ]
     assert store.search(search) == expected
-    assert sorted(store.tally(search, 100).verdicts.elements()) == sorted(
-        each.verdict for each in expected if not each.rerun_of
-    )
+    assert trends(store.database, search).verdicts == Counter(each.verdict for each in expected if not each.rerun_of)
 
 
 def test_a_backup_of_a_running_station_restores_whole(serve, sockets, tmp_path, run):

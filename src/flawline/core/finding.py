@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from flawline.core.verdict import Verdict
+from flawline.core.wording import quantity
 
 NOT_INSPECTED = "not_inspected"  # the code of the one finding that makes a record an error
 
@@ -64,6 +65,15 @@ class Finding(Frozen):
     """The record's flaws or wires that it is about."""
     picture: str | None = None
     """Of the place, under the output folder. Null until the pictures are written."""
+
+    @property
+    def title(self) -> str:
+        return self.code.replace("_", " ").capitalize()
+
+    def figures(self) -> tuple[str, str]:
+        """Its value and its limit, in words. Either may be empty."""
+        value, limit = ("" if each is None else quantity(each, self.unit) for each in (self.value, self.limit))
+        return value, limit
 
     def measured(self, value: float | None, limit: float | None, unit: str) -> Self:
         """With the value that was found, and the limit that it was held against."""

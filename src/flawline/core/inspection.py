@@ -68,6 +68,10 @@ class Inspection[OwnRecipe: Recipe, OwnRecord: Record](ABC):
         """Its own figures for `flawline evaluate`. `results` is the folder that the records' files lie in."""
         return None
 
+    def drawn_frame(self, files: list[Path], record: OwnRecord, number: int) -> Array | None:
+        """A picture of one frame, for a part whose files hold no pictures."""
+        return None
+
     def warm_up(self) -> None:  # noqa: B027
         """Load what the first part would otherwise wait for."""
 

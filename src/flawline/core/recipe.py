@@ -41,11 +41,8 @@ def _without_unset(table: dict[str, object]) -> dict[str, object]:
     return {key: value for key, value in table.items() if value is not None}
 
 
-class Recipe(Settings):
-    method: Method = Field("default", description="'paper' runs the published stages, for comparison.")
-    bayer: Bayer | None = Field(
-        None, examples=["RGGB"], description="For a colour camera's raw pictures: its top left 2×2 pixels, by rows."
-    )
+class SettingsFile(Settings):
+    """Settings that are a file of their own, with a format."""
 
     @classmethod
     def load(cls, given: RecipeLike = None, **overrides: object) -> Self:
@@ -107,6 +104,13 @@ class Recipe(Settings):
             )
             blocks.append(f"{description}\n{setting}")
         return "\n".join(blocks)
+
+
+class Recipe(SettingsFile):
+    method: Method = Field("default", description="'paper' runs the published stages, for comparison.")
+    bayer: Bayer | None = Field(
+        None, examples=["RGGB"], description="For a colour camera's raw pictures: its top left 2×2 pixels, by rows."
+    )
 
 
 RecipeLike = Recipe | Mapping[str, Any] | str | os.PathLike[str] | None

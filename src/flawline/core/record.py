@@ -25,6 +25,18 @@ class Mark(Frozen):
     label: str = ""
 
 
+class Decided(Frozen):
+    """A person's decision on a part, at a station."""
+
+    at: str
+    verdict: Literal["accept", "reject"]
+    operator: str
+    reason: str
+    note: str
+    run_id: int
+    """The record that was in view."""
+
+
 class Record(Frozen):
     """What is common to all inspections. Each adds its measurements in a subclass.
 
@@ -83,6 +95,11 @@ class Record(Frozen):
         (copy := self.model_copy())._conclude(findings)
         return copy
 
+    def remarks(self) -> list[str]:
+        """Its reasons, but for those that only repeat its findings."""
+        said = {*self.sentences(), *(each.message for each in self.findings)}
+        return [reason for reason in self.reasons if reason not in said]
+
     # An inspection's record overrides as many of the rest as it has more to say on.
 
     def has_limits(self) -> bool:
@@ -115,7 +132,7 @@ class Record(Frozen):
     def marks(self) -> list[Mark]:
         """What a viewer draws over the frames."""
         return [
-            Mark(frame=each.place.frame, style=each.outcome, box_px=each.place.box_px)
+            Mark(frame=each.place.frame, style=each.outcome, box_px=each.place.box_px, label=each.title)
             for each in self.findings
             if each.place
         ]

@@ -17,7 +17,16 @@ def numbered(noun: str, numbers: Iterable[int]) -> str:
 
 
 def quantity(value: float, unit: str | None) -> str:
-    return f"{value:g}" + ("°" if unit == "deg" else f" {unit}" if unit else "")
+    if unit == "share":
+        return f"{100 * value:.3g}%"
+    return f"{value:g}" + {"deg": "°", "%": "%", None: "", "": ""}.get(unit, f" {unit}")
+
+
+def heading(name: str) -> str:
+    """'Mean width, mm' for 'mean_width_mm'."""
+    words, _, last = name.rpartition("_")
+    unit = {"mm": "mm", "mm2": "mm²", "px": "px", "deg": "degrees", "s": "s"}.get(last)
+    return (f"{words}, {unit}" if unit and words else name).replace("_", " ").capitalize()
 
 
 def printable(name: object) -> str:

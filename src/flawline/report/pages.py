@@ -4,6 +4,7 @@ import base64
 import mimetypes
 import os
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined, Template
 
 from flawline.core.inspection import AnyInspection, Inspections
-from flawline.core.record import Record
+from flawline.core.record import Decided, Record
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered
 from flawline.outputs.folder import read_records
@@ -41,7 +42,7 @@ def stored_file(name: str | None, out: Path) -> Path | None:
     return path if path.is_file() and path.resolve().is_relative_to(out.resolve()) else None
 
 
-def part_page(inspection: AnyInspection, record: Record, out: Path, own: str) -> str:
+def part_page(inspection: AnyInspection, record: Record, out: Path, own: str, decisions: Sequence[Decided] = ()) -> str:
     """`own` leads from the page to the part's folder."""
 
     def embedded(name: str | None) -> str:
@@ -52,7 +53,7 @@ def part_page(inspection: AnyInspection, record: Record, out: Path, own: str) ->
 
     page = inspection.page()
     template = _own_template(page.template) if page else _templates.get_template("part.html")
-    return template.render(page.values if page else {}, record=record, own=own, embedded=embedded)
+    return template.render(page.values if page else {}, record=record, own=own, decisions=decisions, embedded=embedded)
 
 
 def write_part_page(inspection: AnyInspection, record: Record, out: Path, page: Path) -> None:

@@ -23,6 +23,7 @@ def is_loopback(host: str) -> bool:
 class StationSettings(Settings):
     data: Path = Field(description="Folder for the database, the inputs and the pictures.")
     recipe: Path | None = Field(None, description="The default recipe. Others are DATA/recipes/NAME.toml.")
+    reasons: Path | None = Field(None, description="A TOML file with the reasons that operators pick from.")
     port: int = Field(8000, ge=1, le=65535, description="Of the page and the API.")
     host: str = Field("127.0.0.1", description="The address to listen on. Any but loopback needs a token or users.")
     certificate: Path | None = Field(None, description="A PEM file, with which the station speaks HTTPS.")

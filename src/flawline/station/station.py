@@ -33,6 +33,7 @@ from flawline.sources.files.images import is_image
 from flawline.sources.parts import expand, in_order
 from flawline.station.settings import StationSettings
 from flawline.station.store.database import Store, Stored, Ticket
+from flawline.station.store.decisions import Reasons
 from flawline.station.store.recipes import Recipes
 from flawline.station.store.users import Users
 
@@ -75,6 +76,7 @@ class Station:
         self.inspection, self.settings, self.data = inspection, settings, settings.data.resolve()
         self._inspections, self.store = inspections, Store(self.data, inspections)
         self.users = Users(self.store.database)
+        self.reasons = Reasons.load(settings.reasons)
         self.recipes = Recipes(inspection.recipe, self.data, settings.recipe, self.store.database)
         self.listeners: list[Callable[[int, Stored], None]] = []
         """Each is told of every new part: its id, and what was stored."""
@@ -185,11 +187,12 @@ class Station:
             return self._store(error_record(job, str(error)), ticket, inputs, None)
         return self._run(inputs, ticket, frozen)
 
-    def rerun(self, number: int, stored: Stored) -> int:
+    def rerun(self, number: int, stored: Stored, current_recipe: bool) -> int:
         if stored.recipe is None or stored.record.inspection != self.inspection.name:
             raise InputError("This part never reached this station's inspection, so it cannot be run again.")
         ticket = stored.ticket._replace(rerun_of=stored.ticket.rerun_of or number)
-        return self._run([self.data / each for each in stored.inputs], ticket, self.data / stored.recipe)
+        frozen = self.recipes.get(ticket.recipe) if current_recipe else self.data / stored.recipe
+        return self._run([self.data / each for each in stored.inputs], ticket, frozen)
 
     def _run(self, inputs: list[Path], ticket: Ticket, frozen: Path) -> int:
         job = Job(self.inspection, Part(tuple(in_order(expand(inputs)))), self.recipes.frozen(frozen))

@@ -50,6 +50,14 @@ class WeldInspection(Inspection["WeldRecipe", "WeldRecord"]):
 
         return Page(Path(__file__).parent / "report" / "weld.html", {"opening_frames": OPENING_FRAMES})
 
+    def drawn_frame(self, files: list[Path], record: WeldRecord, number: int) -> Array | None:
+        from flawline.sources.scans.heights import is_scan
+        from flawline.weld.inputs.scan import Scan
+
+        if len(files) != 1 or not is_scan(files[0]) or number >= record.frames:
+            return None
+        return dict(Scan(files[0], self.recipe.load({"joint": record.recipe["joint"]})).images({number}))[number]
+
     def warm_up(self) -> None:
         from flawline.weld.simulate.footage import Run
 

@@ -1,24 +1,24 @@
-"""The station's parts. Rows are only ever added: a decision stands beside the machine's verdict."""
+"""The station's parts. Rows are only ever added."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from flawline.core.errors import InputError
 from flawline.core.inspection import Inspections
 from flawline.core.record import Record
 from flawline.core.verdict import Verdict
 from flawline.outputs.folder import parse_record
-from flawline.station.store.connection import Database, timestamp
+from flawline.station.store.connection import Database
+from flawline.station.store.decisions import FIRST_RUN, Decisions
 from flawline.station.store.search import Search
 from flawline.station.store.triggers import told_of
 
 LISTED = "parts.id, at, inspection, part, serial, lot, recipe_name, verdict, reason, defects, rerun_of"
-DECISION = "(SELECT verdict FROM decisions d WHERE d.id = parts.id ORDER BY rowid DESC LIMIT 1)"
+DECISION = "(SELECT verdict FROM decisions d WHERE d.id = coalesce(rerun_of, parts.id) ORDER BY rowid DESC LIMIT 1)"
 
 
 class Request(NamedTuple):
@@ -88,41 +88,10 @@ class PartRow(BaseModel):
     decision: str | None = None
 
 
-class Label(NamedTuple):
-    """A part's last decision."""
-
-    part: str
-    source: str
-    verdict: str
-    operator: str
-    reason: str
-    at: str
-    serial: str | None
-    lot: str | None
-
-
-class Measured(NamedTuple):
-    verdict: str
-    measures: dict[str, float]
-
-
-class Tally(NamedTuple):
-    verdicts: Counter[str]
-    defects: Counter[str]
-    last: list[Measured]
-    """In order."""
-
-
-class Decision(BaseModel, str_strip_whitespace=True):
-    verdict: Literal["accept", "reject"]
-    operator: str = Field("", max_length=100, description="Needed, unless the station has users.")
-    reason: str = Field(min_length=1, max_length=2000)
-
-
 class Store:
     def __init__(self, folder: Path, inspections: Inspections) -> None:
         self.database, self._inspections = Database(folder), inspections
-        self._rows = self.database.rows
+        self._rows, self.decisions = self.database.rows, Decisions(self.database)
 
     def _parts(self, query: str, *values: object) -> list[PartRow]:
         return [PartRow(**row) for row in self._rows(query, *values)]
@@ -182,8 +151,7 @@ class Store:
 
     def dropped_at(self, number: int) -> str | None:
         """When its input and its pictures were dropped, if they were."""
-        own = "SELECT coalesce(rerun_of, id) FROM parts WHERE id = ?"
-        row = self.database.row(f"SELECT dropped_at FROM folders WHERE id = ({own})", number)
+        row = self.database.row(f"SELECT dropped_at FROM folders WHERE id = {FIRST_RUN}", number)
         return row[0] if row else None
 
     def as_json(self, number: int) -> str | None:
@@ -191,8 +159,8 @@ class Store:
         columns = "id, serial, lot, recipe_name, rerun_of, record, trigger_id"
         if not (row := self.database.row(f"SELECT {columns} FROM parts JOIN records USING (id) WHERE id = ?", number)):
             return None
-        decisions = self._rows("SELECT at, verdict, operator, reason FROM decisions WHERE id = ?", number)
-        added: dict[str, Any] = dict(row, decisions=list(map(dict, decisions)), dropped_at=self.dropped_at(number))
+        decisions = [each.model_dump() for each in self.decisions.of(number)]
+        added: dict[str, Any] = dict(row, decisions=decisions, dropped_at=self.dropped_at(number))
         record, told = added.pop("record"), told_of(self.database, added.pop("trigger_id"))
         return f"{json.dumps(added | {'plc': told and told.model_dump()})[:-1]}, {record[1:]}"
 
@@ -205,6 +173,11 @@ class Store:
         query = f"SELECT {LISTED}, {DECISION} AS decision {chosen} ORDER BY {key} DESC LIMIT ?"
         return self._parts(query, *values, search.limit)
 
+    def runs(self, number: int) -> list[PartRow]:
+        """Every record of this one's part, the oldest first."""
+        query = f"SELECT {LISTED} FROM parts WHERE id = {FIRST_RUN} OR rerun_of = {FIRST_RUN} ORDER BY id"
+        return self._parts(query, number, number)
+
     def latest(self) -> PartRow | None:
         return next(
             iter(self._parts(f"SELECT {LISTED} FROM parts WHERE rerun_of IS NULL ORDER BY id DESC LIMIT 1")), None
@@ -212,35 +185,6 @@ class Store:
 
     def count_waiting(self) -> int:
         return int(self._rows("SELECT count(*) FROM waiting")[0][0])
-
-    def tally(self, search: Search, max_parts: int) -> Tally:
-        """A part that was run again counts once."""
-        (chosen, values, key), verdicts, defects = search.of_parts(), Counter[str](), Counter[str]()
-        chosen += " AND rerun_of IS NULL"
-        count, source, its_values = (
-            ("sum(parts)", *search.of_days()) if search.is_by_days() else ("count(*)", chosen, values)
-        )
-        for verdict, kinds, parts in self._rows(
-            f"SELECT verdict, defects, {count} {source} GROUP BY 1, 2", *its_values
-        ):
-            verdicts += Counter({verdict: parts})
-            defects += Counter(dict.fromkeys(kinds.split(), parts))
-        last = self._rows(f"SELECT verdict, measures {chosen} ORDER BY {key} DESC LIMIT ?", *values, max_parts)
-        return Tally(verdicts, defects, [Measured(verdict, json.loads(measures)) for verdict, measures in last[::-1]])
-
-    def decide(self, number: int, decision: Decision) -> None:
-        told = (decision.verdict, decision.operator, decision.reason)
-        self.database.write("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", number, timestamp(), *told)
-
-    def labels(self) -> list[Label]:
-        rows = self._rows(
-            """SELECT part, json_extract(record, '$.source') AS source, d.verdict, operator, d.reason, d.at, serial, lot
-            FROM decisions d JOIN parts USING (id) JOIN records USING (id)
-            WHERE d.rowid IN (
-                SELECT max(e.rowid) FROM decisions e JOIN parts p USING (id) GROUP BY coalesce(p.rerun_of, p.id)
-            )"""
-        )
-        return list(map(Label._make, rows))
 
     def begin_publishing(self, topic: str) -> None:
         """A new topic gets what comes from now on, and not the station's whole past."""

@@ -4,14 +4,18 @@ import hashlib
 import json
 import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, cast
 
+import tomlkit
 from pydantic import BaseModel
 
 from flawline.core.errors import InputError
 from flawline.core.recipe import Recipe
-from flawline.core.settings import Settings, toml_text
+from flawline.core.settings import Settings
 from flawline.outputs.durable import write_durably
 from flawline.sources.text import read_text
 from flawline.station.store.connection import Database, timestamp
@@ -99,20 +103,44 @@ class Recipes:
         """The newest first."""
         return [Change(**row) for row in self._database.rows("SELECT * FROM recipe_changes ORDER BY rowid DESC")]
 
-    def add_zone(self, name: str, zone: Settings, picture: bytes, user: str | None) -> None:
-        """At the file's end, which keeps its comments. The earlier text stays under frozen/."""
+    def zones(self, name: str) -> list[dict[str, Any]]:
+        """As they are now."""
+        return list(self.frozen(self.get(name)).model_dump(mode="json", exclude_defaults=True).get("zones", []))
+
+    @contextmanager
+    def _editing_zones(self, name: str, user: str | None, change: str) -> Iterator[list[Any]]:
+        """The rest of the file stays as it was typed. The earlier text is kept under frozen/."""
         with self._lock:
             self.get(name)  # an edit on the disk is not this user's
-            text = read_text(path := self._path(name))
-            copy = f"{path.stem}-zone-{hashlib.sha256(picture).hexdigest()[:8]}.png"
-            table = zone.model_dump(mode="json", exclude_defaults=True) | {"picture": copy}
-            edited = f"{text.rstrip()}\n\n{toml_text({'zones': [table]})}".encode()
-            write_durably(path.with_name(copy), picture)
-            write_durably(trial := path.with_name(f".{path.name}"), edited)
+            document = tomlkit.parse(text := read_text(path := self._path(name)))
+            key = next((each for each in document if each.lower() == "zones"), "zones")
+            if not document.get(key):
+                document.pop(key, None)
+                document[key] = tomlkit.aot()
+            yield cast("list[Any]", document[key])
+            write_durably(
+                trial := path.with_name(f".{path.name}"), (tomlkit.dumps(document) or "format = 1\n").encode()
+            )
             try:
                 self._kind.load(trial)
                 self._keep(text.encode(), ".toml")
                 trial.replace(path)
             finally:
                 trial.unlink(missing_ok=True)
-            self.get(name, user, f"The zone {dict(zone)['name']!r} was added.")
+            self.get(name, user, change)
+
+    def add_zone(self, name: str, zone: Settings, picture: bytes, user: str | None) -> None:
+        """Once, however often it is sent."""
+        path, table = self._path(name), zone.model_dump(mode="json", exclude_defaults=True)
+        table["picture"] = f"{path.stem}-zone-{hashlib.sha256(picture).hexdigest()[:8]}.png"
+        with self._editing_zones(name, user, f"The zone {table['name']!r} was added.") as zones:
+            write_durably(path.with_name(table["picture"]), picture)
+            if table not in zones:
+                zones.append(table)
+
+    def delete_zone(self, name: str, zone_name: str, user: str | None) -> None:
+        """With all its outlines."""
+        with self._editing_zones(name, user, f"The zone {zone_name!r} was deleted.") as zones:
+            for index, zone in reversed(list(enumerate(self.zones(name)))):
+                if zone["name"] == zone_name:
+                    del zones[index]

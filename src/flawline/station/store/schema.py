@@ -73,4 +73,12 @@ MIGRATIONS = [
     END;
     CREATE TRIGGER part_decided AFTER INSERT ON decisions BEGIN DELETE FROM waiting WHERE id = new.id; END
     """,
+    # A part has one history, under its first record, however often it is run again.
+    """
+    CREATE INDEX parts_by_first_run ON parts (rerun_of) WHERE rerun_of IS NOT NULL;
+    ALTER TABLE decisions ADD COLUMN note TEXT NOT NULL DEFAULT '';
+    ALTER TABLE decisions ADD COLUMN run_id INTEGER REFERENCES parts;
+    UPDATE decisions SET run_id = id, id = (SELECT coalesce(rerun_of, id) FROM parts WHERE parts.id = decisions.id);
+    DELETE FROM waiting WHERE id IN (SELECT id FROM decisions)
+    """,
 ]

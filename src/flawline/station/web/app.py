@@ -17,7 +17,8 @@ from flawline.report.pages import part_page
 from flawline.station.inputs.camera import Camera, png
 from flawline.station.station import Busy, NotReady, Station
 from flawline.station.store.charts import Trends, trends
-from flawline.station.store.database import Decision, Label, PartRow, Stored
+from flawline.station.store.database import PartRow, Stored
+from flawline.station.store.decisions import Decision, Label
 from flawline.station.store.recipes import Change
 from flawline.station.store.search import Search
 from flawline.station.store.triggers import Told, TriggerLog
@@ -89,12 +90,12 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
 
     @app.get("/api/statistics")
     def yield_and_charts(search: Annotated[Search, Query()]) -> Trends:
-        return trends(store, search)
+        return trends(store.database, search)
 
     @app.get("/api/labels.csv")
     def labels() -> Response:
         """The operators' decisions, for `flawline evaluate`."""
-        write_rows(table := io.StringIO(), [Label._fields, *store.labels()])
+        write_rows(table := io.StringIO(), [Label._fields, *store.decisions.labels()])
         return Response(table.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
     @app.get("/api/live.jpg")
@@ -109,19 +110,25 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
 
     @app.post("/api/inspections/{id}/decisions")
     def decide(id: Id, decision: Decision, request: Request) -> Response:
-        """Add an operator's decision. The machine's verdict stays."""
+        """Add an operator's decision. The machine's verdict stays. A repeat of the last decision adds nothing."""
         stored(id)
         if not (operator := user_name(station, request, "operator") or decision.operator):
             raise InputError("A decision needs the operator's name.")
-        store.decide(id, decision.model_copy(update={"operator": operator}))
+        store.decisions.add(id, decision.model_copy(update={"operator": operator}))
         return record_response(station, id)
 
     @app.post("/api/inspections/{id}/rerun")
-    def rerun(id: Id) -> Response:
-        """Inspect the kept input again with the kept recipe, as a new record."""
+    def rerun(id: Id, current_recipe: bool = False) -> Response:
+        """Inspect the kept input again, as a new record: with the kept recipe, or with the recipe as it is now."""
         earlier = with_input(id)
         with station.admitted():
-            return record_response(station, station.rerun(id, earlier))
+            return record_response(station, station.rerun(id, earlier, current_recipe))
+
+    @app.get("/api/inspections/{id}/runs")
+    def runs(id: Id) -> list[PartRow]:
+        """Every record of this part, the oldest first."""
+        stored(id)
+        return store.runs(id)
 
     @app.get("/api/inspections/{id}/display")
     def display(id: Id) -> Display:
@@ -129,6 +136,16 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         return Display.of((part := stored(id)).record, station.inspection_of(part))
 
     if zone_table := station.inspection.zone_table():
+
+        @app.get("/api/inspections/{id}/zones")
+        def zones(id: Id) -> list[dict[str, Any]]:
+            """Those that this part's recipe has now."""
+            return station.recipes.zones(stored(id).ticket.recipe)
+
+        @app.delete("/api/inspections/{id}/zones")
+        def delete_zone(id: Id, name: str, request: Request) -> None:
+            """Take a zone out of this part's recipe."""
+            station.recipes.delete_zone(stored(id).ticket.recipe, name, user_name(station, request, "engineer"))
 
         @app.post("/api/inspections/{id}/zones")
         def add_zone(id: Id, zone: zone_table, request: Request) -> None:  # type: ignore[valid-type]
@@ -154,7 +171,7 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         if name == "report.html":
             record = record.model_copy(update={"files": {"report": ""} | record.files})
             return HTMLResponse(
-                part_page(station.inspection_of(part), record, station.data, "."),
+                part_page(station.inspection_of(part), record, station.data, ".", store.decisions.of(id)),
                 headers={"content-security-policy": REPORT_POLICY},
             )
         with_input(id)

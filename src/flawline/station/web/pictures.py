@@ -21,6 +21,8 @@ from flawline.station.store.database import Stored
 def stored_view(station: Station, stored: Stored, view: int) -> Array:
     """At its full depth."""
     files = files_of(Part(tuple(station.data / name for name in stored.inputs))) if stored.inputs else []
+    if (drawn := station.inspection_of(stored).drawn_frame(files, stored.record, view)) is not None:
+        return drawn
     bayer = Recipe.load({"bayer": stored.record.recipe.get("bayer")}).bayer
     for _, image in frames_at(files, {view}, station.inspection_of(stored).form == PartForm.VIEWS, bayer):
         return image[..., :3]

@@ -1,101 +1,116 @@
-// One part: its views, the operator's decision, and the zones drawn on it.
-import { api, badge, byId, filled, make, post, shape, tell, telling, when } from "./common.js";
+// One part: its verdict, its picture, its findings, its history, and the two buttons.
+import { attempt, fetched, post } from "./api.js";
+import { DecisionButtons } from "./decide.js";
+import { Awaited, Badge, html, nameOf, Problem, when } from "./pieces.js";
+import { change, kept, state } from "./state.js";
+import { Viewer } from "./viewer.js";
+import { Zones } from "./zones.js";
 
-const picture = byId("picture");
-let record = null;
-let display = null; // its frames and marks
-let zoom = 1;
-let corners = [];
+const LISTED_AT_ONCE = 100;
 
-const label = (text, x, y) => shape("text", { x, y, "font-size": picture.naturalWidth / 28 }, text);
+// How this part is being looked at.
+const lookAt = (id, display) =>
+  kept(`look/${id}`, () => ({
+    panel: state.route[2] ?? "findings",
+    frame: display.first_frame,
+    sight: { zoom: 1 },
+    level: 0.5,
+    window: 1,
+    isMarked: true,
+    listed: LISTED_AT_ONCE,
+    rerun: {},
+  }));
 
-function drawn({ style, box_px, outline_px, label: text }) {
-  if (!box_px) return [shape("polygon", { class: style, points: outline_px }), label(text, ...(outline_px[0] ?? [0, 0]))];
-  const [x0, y0, x1, y1] = box_px;
-  return [shape("rect", { class: style, x: x0 - 5, y: y0 - 5, width: x1 - x0 + 10, height: y1 - y0 + 10 }), label(text, x1 + 8, y0)];
+function Banner({ part, record }) {
+  const facts = [part.part !== nameOf(part) && part.part, part.lot && `lot ${part.lot}`, `recipe ${part.recipe_name}`, when(part.at), `no. ${part.id}`];
+  const decision = record?.decisions.at(-1);
+  return html`<header id="banner" class=${part.verdict}>
+    <strong id="verdict">${part.verdict}</strong>
+    <div><h1 id="name">${nameOf(part)}</h1><p>${facts.filter(Boolean).join(" · ")}</p></div>
+    ${part.rerun_of && html`<a class="chip" href="#part/${part.rerun_of}">Run again. The line's verdict is in no. ${part.rerun_of}</a>`}
+    ${decision && html`<p class="chip" id="decided">Operator <${Badge} verdict=${decision.verdict} /></p>`}
+  </header>`;
 }
 
-function drawMarks() {
-  const view = byId("view").valueAsNumber;
-  const marks = byId("marked").checked ? display.marks.filter((mark) => mark.frame === view).flatMap(drawn) : [];
-  marks.push(shape("polygon", { class: "zone", points: corners }), ...corners.map(([cx, cy]) => shape("circle", { class: "zone", cx, cy, r: 3 })));
-  byId("marks").replaceChildren(...marks);
+function Findings({ display, look }) {
+  const zoomTo = (finding) => {
+    const whole = { finding: null, sight: { zoom: 1 } };
+    const place = { finding, frame: finding.place.frame, sight: { box: finding.place.box_px }, showsHeat: false };
+    change(look, look.finding === finding ? whole : place);
+  };
+  const listed = (finding) => html`<li>
+    <button class="finding ${finding.outcome}" disabled=${!finding.place} aria-pressed=${look.finding === finding} onClick=${() => zoomTo(finding)}>
+      <b>${finding.title}</b><${Badge} verdict=${finding.outcome} />
+      ${finding.value && html`<span class="figures">${finding.value}${finding.limit && html`<small>, limit ${finding.limit}</small>`}</span>`}
+      <span class="quiet">${finding.message}</span>
+    </button>
+  </li>`;
+  const more = display.findings.length - look.listed;
+  return html`
+    <ul id="findings">${display.findings.slice(0, look.listed).map(listed)}</ul>
+    ${more > 0 && html`<button onClick=${() => change(look, { listed: Infinity })}>Show ${more} more</button>`}
+    ${display.remarks.map((text) => html`<p class="remark">${text}</p>`)}
+  `;
 }
 
-function fit() {
-  const [frame, { naturalWidth: width, naturalHeight: height }] = [byId("frame"), picture];
-  if (!width) return;
-  const middle = [(frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth, (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight];
-  byId("stage").style.width = `${zoom * Math.min(frame.offsetWidth, (frame.offsetHeight * width) / height)}px`;
-  frame.scrollTo(middle[0] * frame.scrollWidth - frame.clientWidth / 2, middle[1] * frame.scrollHeight - frame.clientHeight / 2);
-  byId("marks").setAttribute("viewBox", `-0.5 -0.5 ${width} ${height}`);
+function History({ record, rerun }) {
+  const runs = fetched(`inspections/${record.id}/runs`);
+  const decided = (each) => html`<li class="decision">
+    <${Badge} verdict=${each.verdict} /> by ${each.operator}: ${each.reason}${each.note && ` (${each.note})`}
+    <span class="quiet">${when(each.at)}</span>
+  </li>`;
+  const ran = (run) => html`<li class="run">
+    <${Badge} verdict=${run.verdict} /> <a href="#part/${run.id}">${run.rerun_of ? "run again" : "inspected"}, no. ${run.id}</a>
+    <span class="quiet">${when(run.at)}</span>
+  </li>`;
+  const events = [...(runs.value ?? []).map((run) => [run.at, ran(run)]), ...record.decisions.map((each) => [each.at, decided(each)])];
+  return html`
+    <ul id="history">${events.sort(([a], [b]) => Date.parse(a) - Date.parse(b)).map(([, item]) => item)}</ul>
+    ${!runs.value && html`<${Awaited} what="its runs" error=${runs.error} />`}
+    <p class="fields">
+      <a id="report" class="button" href="api/inspections/${record.id}/files/report.html">Report</a>
+      ${!record.dropped_at && rerun("Run again")}
+    </p>
+  `;
 }
 
-function showView() {
-  const { value, max } = byId("view");
-  for (const id of ["back", "view", "next", "caption"]) byId(id).hidden = max === "0";
-  byId("caption").value = `${display.frame_noun} ${value} of 0–${max}`;
-  picture.src = `api/inspections/${record.id}/views/${value}?level=${byId("level").value}&window=${byId("window").value}`;
+function Panels({ record, display, look }) {
+  const runAgain = (isCurrent) =>
+    attempt(look.rerun, async () => {
+      const from = state.route;
+      const { id } = await post(`inspections/${record.id}/rerun?current_recipe=${isCurrent}`, { patienceMs: null });
+      if (state.route === from && !state.deciding) location.hash = `part/${id}`;
+    });
+  const rerun = (label, isCurrent = false) =>
+    html`<button disabled=${look.rerun.busy} onClick=${() => runAgain(isCurrent)}>${look.rerun.busy ? "Inspecting…" : label}</button>`;
+  const panels = { findings: Findings, history: History, ...(display.zone_limits && { zones: Zones }) };
+  // Latest moves on with the line, so whatever takes longer than a look is done on the part's own page.
+  const open = (panel) => {
+    if (state.route.length === 1 && panel !== "findings") location.hash = `part/${record.id}/${panel}`;
+    else change(look, { panel, draft: null });
+  };
+  return html`
+    <div class="tabs">${Object.keys(panels).map((name) => html`<button aria-pressed=${name === look.panel} onClick=${() => open(name)}>${name}</button>`)}</div>
+    <div class="panel"><${panels[look.panel] ?? Findings} ...${{ record, display, look, rerun }} /><${Problem} text=${look.rerun.error} /></div>
+  `;
 }
 
-function describe() {
-  byId("title").replaceChildren(badge(record.verdict), ` ${record.part}`);
-  const facts = { No: record.id, Serial: record.serial, Lot: record.lot, Recipe: record.recipe_name, "Run again from": record.rerun_of, At: when(record.inspected_at) };
-  byId("facts").textContent = Object.entries(facts).filter(([, value]) => value).map((pair) => pair.join(" ")).join(" · ");
-  const dropped = record.dropped_at ? [`Its pictures were dropped on ${record.dropped_at.slice(0, 10)}.`] : [];
-  byId("reasons").replaceChildren(...[...record.reasons, ...record.warnings, ...dropped].map((text) => make("li", {}, text)));
-  byId("decisions").replaceChildren(
-    ...record.decisions.map((each) => make("li", {}, badge(each.verdict), ` by ${each.operator}, ${when(each.at)}: ${each.reason}`)),
-  );
+// `part` is its row in a list. The rest is asked for by its id.
+export function Part({ part, live }) {
+  const answers = [fetched(`inspections/${part.id}`, state.station?.decisions), fetched(`inspections/${part.id}/display`)];
+  const [record, display] = answers.map((each) => each.value);
+  const look = record && display && lookAt(part.id, display);
+  const picture = display?.picture && !record?.dropped_at && `api/inspections/${part.id}/files/${display.picture}`;
+  return html`<section class="part" data-id=${part.id}>
+    <${Banner} part=${part} record=${record} />
+    ${look
+      ? html`<${Viewer} ...${{ record, display, look, live }} /><aside><${Panels} ...${{ record, display, look }} /></aside>`
+      : html`<${Awaited} what="this part" error=${answers.find((each) => each.error)?.error} />`}
+    <${DecisionButtons} part=${part} picture=${picture} isLoaded=${Boolean(look)} />
+  </section>`;
 }
 
-export async function showPart(id) {
-  [record, display] = await Promise.all([api(`inspections/${id}`), api(`inspections/${id}/display`)]);
-  [zoom, corners] = [1, []];
-  describe();
-  byId("view").max = display.frames - 1;
-  byId("view").value = display.first_frame;
-  byId("report").href = `api/inspections/${id}/files/report.html`;
-  byId("zoning").hidden = !display.zone_limits;
-  byId("limits").replaceChildren(
-    ...Object.entries(display.zone_limits ?? {}).map(([name, title]) => make("label", {}, title, make("input", { name, type: "number", min: 0, step: "any" }))),
-  );
-  byId("decide").reason.value = "";
-  byId("stage").hidden = true;
-  showView();
+export function OpenPart({ id }) {
+  const { value: runs, error } = fetched(`inspections/${id}/runs`);
+  return runs ? html`<${Part} part=${runs.find((run) => run.id === id)} />` : html`<${Awaited} what="part no. ${id}" error=${error} />`;
 }
-
-picture.onload = () => {
-  byId("stage").hidden = false;
-  fit();
-  drawMarks();
-};
-for (const id of ["view", "level", "window"]) byId(id).oninput = showView;
-byId("marked").onchange = drawMarks;
-byId("back").onclick = () => (byId("view").stepDown(), showView());
-byId("next").onclick = () => (byId("view").stepUp(), showView());
-byId("larger").onclick = () => ((zoom = Math.min(zoom * 1.6, 17)), fit());
-byId("smaller").onclick = () => ((zoom = Math.max(zoom / 1.6, 1)), fit());
-byId("rerun").onclick = telling(async () => (location.hash = `part/${(await post(`inspections/${record.id}/rerun`)).id}`));
-
-byId("decide").onsubmit = telling(async ({ target, submitter }) => {
-  record = await post(`inspections/${record.id}/decisions`, { ...filled(target), verdict: submitter.value });
-  target.reason.value = "";
-  describe();
-});
-
-byId("marks").onclick = ({ clientX, clientY }) => {
-  if (!byId("zoning").open || byId("zoning").hidden) return;
-  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(byId("marks").getScreenCTM().inverse());
-  corners.push([Math.round(x), Math.round(y)]);
-  drawMarks();
-};
-byId("undo").onclick = () => (corners.pop(), drawMarks());
-byId("zone").onsubmit = telling(async ({ target }) => {
-  if (corners.length < 3) throw new Error("Touch at least three corners on the view.");
-  await post(`inspections/${record.id}/zones`, { ...filled(target), view: byId("view").valueAsNumber, polygon_px: corners });
-  corners = [];
-  target.reset();
-  drawMarks();
-  tell(`The zone is saved to the recipe ${record.recipe_name}.`);
-});

@@ -1,34 +1,94 @@
-import { api, badge, byId, filled, make, shape } from "./common.js";
+// Yield, defects by kind, and control charts.
+import { fetched } from "./api.js";
+import { Component } from "./lib/preact.js";
+import { Filter } from "./lists.js";
+import { Awaited, Badge, counted, html, when } from "./pieces.js";
+import { state } from "./state.js";
 
-function chart({ name, values, centre, low, high }) {
-  const [least, most] = [Math.min(low, ...values), Math.max(high, ...values)];
-  const y = (value) => 140 - (130 * (value - least)) / (most - least || 1);
-  const points = values.map((value, index) => [90 + (380 * index) / Math.max(values.length - 1, 1), y(value)]);
-  const rules = Object.entries({ UCL: high, mean: centre, LCL: low }).flatMap(([label, value]) => [
-    shape("line", { x1: 86, x2: 476, y1: y(value), y2: y(value), stroke: "#8b949c", "stroke-dasharray": label === "mean" ? "" : "5 4" }),
-    shape("text", { x: 0, y: y(value) + 4 }, `${label} ${Number(value.toPrecision(3))}`),
-  ]);
-  const outside = points.filter((_, index) => values[index] < low || values[index] > high);
-  const drawing = shape(
-    "svg",
-    { viewBox: "0 0 480 150", role: "img", "aria-label": `Control chart of ${name}` },
-    ...rules,
-    shape("polyline", { points, fill: "none", stroke: "#17517e" }),
-    ...points.map(([cx, cy]) => shape("circle", { cx, cy, r: 2, fill: "#17517e" })),
-    ...outside.map(([cx, cy]) => shape("circle", { cx, cy, r: 6, fill: "none", stroke: "#b3261e", "stroke-width": 2 })),
-  );
-  return make("div", {}, make("h2", {}, name, outside.length ? `: ${outside.length} out of control` : ""), drawing);
+const [LINE, LIMIT, PAST] = ["#17517e", "#6b757e", "#b3261e"];
+
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const outOfControl = ({ values, limits }) => values.map((value, index) => (value < limits[index][0] || value > limits[index][1] ? value : null));
+
+// Points stand evenly, in their order, so that a night or a weekend takes no room. The axis says when each was.
+function plot(chart, element) {
+  const { values, at, limits, centre, unit } = chart;
+  const em = parseFloat(getComputedStyle(element).fontSize);
+  const font = `${0.8 * em}px system-ui, sans-serif`;
+  const amount = (value) => (unit === "share" ? percent(value) : String(Number(value.toPrecision(4))));
+  const shown = (_, value) => (value === null ? "–" : amount(value));
+  const rule = (label, dash) => ({ label, dash, stroke: LIMIT, value: shown, points: { show: values.length === 1 } });
+  const times = (_, ticks) => ticks.map((index) => (at[index] ? `${at[index].slice(0, 10)}\n${at[index].slice(11, 19)}` : ""));
+  const options = {
+    width: element.clientWidth,
+    height: 13 * em,
+    padding: [em / 2, 2.5 * em, 0, 0],
+    scales: { x: { time: false, range: () => [-0.5, values.length - 0.5] } },
+    cursor: { drag: { x: false } },
+    axes: [
+      { font, size: 3 * em, space: 6 * em, incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000], values: times },
+      { font, size: 4 * em, values: (_, ticks) => ticks.map(amount) },
+    ],
+    series: [
+      { label: "from", value: (_, index) => (index === null ? "–" : when(at[index])) },
+      { label: "value", stroke: LINE, width: 2, value: shown },
+      rule("mean"),
+      rule("low", [6, 5]),
+      rule("high", [6, 5]),
+      { class: "unlisted", stroke: PAST, paths: () => null, points: { show: true, size: 0.6 * em, fill: PAST } },
+    ],
+  };
+  const bounds = [0, 1].map((side) => limits.map((each) => each[side]));
+  return new uPlot(options, [[...values.keys()], values, values.map(() => centre), ...bounds, outOfControl(chart)], element);
 }
 
-export async function showTrends() {
-  const trends = await api(`statistics?${new URLSearchParams(filled(byId("period")))}`);
-  byId("yield").textContent = `${trends.parts} parts` + (trends.yield === null ? "" : `, yield ${(100 * trends.yield).toFixed(1)}%`);
-  byId("counts").replaceChildren(...Object.entries(trends.verdicts).flatMap(([verdict, count]) => [badge(verdict, `${verdict} ${count}`), " "]));
-  const max = Math.max(...Object.values(trends.defects));
-  byId("defects").replaceChildren(
-    ...Object.entries(trends.defects).map(([kind, value]) =>
-      make("div", { className: "bar" }, `${kind.replaceAll("_", " ")}: ${value}`, make("div", { style: `width: ${(100 * value) / max}%` })),
-    ),
-  );
-  byId("charts").replaceChildren(...trends.charts.map(chart));
+class Plot extends Component {
+  draw = () => {
+    this.plot?.destroy();
+    this.plot = this.element && plot(this.props.chart, this.element);
+  };
+  resizing = new ResizeObserver(() => this.element?.clientWidth !== this.plot?.width && this.draw());
+  hold = (element) => {
+    this.element = element;
+    if (element) this.resizing.observe(element);
+    else this.resizing.disconnect();
+    this.draw();
+  };
+  shouldComponentUpdate = ({ chart }) => chart !== this.props.chart;
+  componentDidUpdate = this.draw;
+  render = () => html`<div class="plot" ref=${this.hold} />`;
+}
+
+function Chart({ chart }) {
+  const outside = outOfControl(chart).flatMap((value, index) => (value === null ? [] : [chart.at[index]]));
+  return html`<figure>
+    <h2>${chart.name}</h2>
+    <p class=${outside.length ? "drift" : "quiet"}>
+      ${outside.length ? `${counted(outside.length, "point")} out of control, the first from ${when(outside[0])}.` : "In control."}
+    </p>
+    <${Plot} chart=${chart} />
+  </figure>`;
+}
+
+function Figures({ trends }) {
+  const most = Math.max(...Object.values(trends.defects));
+  const bar = ([kind, count]) => html`<div class="bar">${kind.replaceAll("_", " ")}: ${count}<div style="width: ${(100 * count) / most}%" /></div>`;
+  return html`
+    <header>
+      <div>
+        <h1 id="yield">${counted(trends.parts, "part")}${trends.yield !== null && `, yield ${percent(trends.yield)}`}</h1>
+        <p>${Object.entries(trends.verdicts).map(([verdict, count]) => html`<${Badge} verdict=${verdict}>${verdict} ${count}<//> `)}</p>
+      </div>
+      <div id="defects">${Object.entries(trends.defects).map(bar)}</div>
+    </header>
+    <div id="charts">${trends.charts.map((chart) => html`<${Chart} key=${chart.name} chart=${chart} />`)}</div>
+  `;
+}
+
+export function Trends() {
+  const { value: trends, error } = fetched(`statistics?${new URLSearchParams(state.filters.trends)}`, state.filters.asked);
+  return html`
+    <${Filter} tab="trends" />
+    <section id="trends" class="list">${trends ? html`<${Figures} trends=${trends} />` : html`<${Awaited} what="the trends" error=${error} />`}</section>
+  `;
 }
