@@ -59,8 +59,8 @@ def browser():
 @pytest.fixture
 def page(browser, request):
     """A page on which any script error, failed load or dialog fails the test. Offline, unless it is a station's."""
-    is_served = "serve" in request.fixturenames
-    context = browser.new_context(offline=not is_served, has_touch=is_served)
+    is_served = bool({"serve", "line"} & set(request.fixturenames))
+    context = browser.new_context(offline=not is_served, has_touch=is_served, viewport={"width": 1024, "height": 768})
     page, problems = context.new_page(), []
     page.on("pageerror", problems.append)
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))

@@ -61,11 +61,9 @@ def test_a_fourth_inspection_gets_the_station(washers, tmp_path, page):
     words = ["serve", "washer", "--data", tmp_path / "data", "--watch", washers, "--settle-s", 0.1, "--min-free-mb", 1]
     with running([*WITH_WASHERS, *words, "--port", port := free_port()], port):
         page.goto(address := f"http://127.0.0.1:{port}")
-        expect(page.locator("#banner")).to_contain_text("2 stains are past the limit of 5 px", timeout=30_000)
-        expect(page.locator("#evidence")).to_be_visible()
-        page.click("#banner")
-        expect(page.locator("#marks rect.reject")).to_have_count(2)
-        expect(page.locator("#marks rect.allowed")).to_have_count(1)
+        expect(page.locator(".finding.reject")).to_contain_text(["limit 5 px"] * 2, timeout=30_000)
+        expect(page.locator("#picture .reject rect")).to_have_count(2)
+        expect(page.locator("#picture .allowed rect")).to_have_count(1)
         page.goto("about:blank")
         files = {"files": ("a.png", (washers / "b-speck.png").read_bytes())}
         assert httpx.post(f"{address}/api/inspections", files=files, trust_env=False).json()["verdict"] == "accept"

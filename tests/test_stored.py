@@ -58,6 +58,18 @@ def test_a_stations_database_opens(tmp_path):
     assert [(mark.frame, mark.style) for mark in marks if mark.label == "1"] == [(view, "reject") for view in range(3)]
 
 
+def test_decisions_that_were_split_between_runs_become_one_history(tmp_path):
+    with sqlite3.connect(tmp_path / DATABASE) as db:
+        db.executescript((STORED / "station.sql").read_text())
+        db.executescript(
+            """CREATE TEMP TABLE again AS SELECT * FROM parts; UPDATE again SET id = 2, rerun_of = 1;
+            INSERT INTO parts SELECT * FROM again; INSERT INTO decisions VALUES (2, '2027', 'reject', 'B', 'Burr')"""
+        )
+    decisions = Store(tmp_path, INSPECTIONS).decisions
+    assert decisions.of(1) == decisions.of(2)
+    assert [(each.run_id, each.verdict) for each in decisions.of(1)] == [(1, "accept"), (2, "reject")]
+
+
 def test_a_part_that_schema_1_doubted_as_incomplete_stays_so(tmp_path):
     doubt = "Nothing shows that all its files were there. Set --views, or write a file named ''done'' last."
     script = (STORED / "station.sql").read_text().replace('"reasons":["', f'"reasons":["{doubt}","')

@@ -288,8 +288,8 @@ def test_a_weld_is_filmed_on_a_trigger_and_shown_live(serve, tmp_path, page):
         station = serve("weld", "--camera", address, "--capture-s", 1)
         until(lambda: station.get("/api/health").status_code == 200)
         page.goto(str(station.base_url))
-        page.wait_for_selector("#evidence")
-        page.click("text=Inspect")
+        page.wait_for_selector("#live img")
+        page.click("#send button")
         page.wait_for_selector("#banner.measured")
     assert station.get("/api/inspections/1").json()["frames"] > 5
 

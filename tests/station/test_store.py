@@ -19,6 +19,7 @@ from flawline.station.store.charts import trends
 from flawline.station.store.connection import DATABASE, Database
 from flawline.station.store.database import Store, Stored, Ticket
 from flawline.station.store.decisions import Decision
+from flawline.station.store.recipes import Recipes
 from flawline.station.store.retention import Retention
 from flawline.station.store.search import Search
 
@@ -71,7 +72,21 @@ def test_the_indexes_find_and_count_what_reading_every_part_would(filled, search
         and each.id < (search.before_id or 99)
     ]
     assert store.search(search) == expected
-    assert trends(store.database, search).verdicts == Counter(each.verdict for each in expected if not each.rerun_of)
+    found = trends(store.database, search)
+    assert [chart.centre for chart in found.charts[:1]] == [
+        found.verdicts.get("reject", 0) / parts for parts in [found.parts] if parts
+    ]
+    assert found.verdicts == Counter(each.verdict for each in expected if not each.rerun_of)
+
+
+def test_the_p_chart_holds_every_part_by_groups_or_by_days(filled, monkeypatch):
+    database = filled[0].database
+    (chart,) = trends(database, Search()).charts
+    assert chart.values == [5 / 25, 5 / 25, 1 / 5]
+    assert chart.limits[2][1] > chart.limits[0][1] == chart.high
+    monkeypatch.setattr("flawline.station.store.charts.MOST_READ", 50)
+    (by_days,) = trends(database, Search()).charts
+    assert (by_days.at, by_days.centre) == (sorted(map(str, DAYS)), chart.centre)
 
 
 def test_a_backup_of_a_running_station_restores_whole(serve, sockets, tmp_path, run):
@@ -128,3 +143,15 @@ def test_retention_drops_pictures_by_age_size_and_verdict_and_never_a_record(ser
         == 410
     )
     assert station.get("/api/inspections/1/files/report.html").status_code == 200
+
+
+def test_deleting_a_zone_leaves_the_rest_as_it_was_typed(tmp_path):
+    def table(name):
+        return f"[[Zones]]\nName = '{name}'\nsize_px = [9, 9]\npolygon_px = [[0, 0], [9, 0], [9, 9]]\n"
+
+    (path := tmp_path / "wheel.toml").write_text(f"{table('a')}# Drawing 7\n{table('b')}{table('a')}")
+    recipes = Recipes(INSPECTIONS["casting"].recipe, tmp_path, path, Store(tmp_path, INSPECTIONS).database)
+    recipes.delete_zone("default", "a", None)
+    assert path.read_text().strip() == f"# Drawing 7\n{table('b')}".strip()
+    recipes.delete_zone("default", "b", None)
+    assert recipes.zones("default") == []

@@ -10,6 +10,7 @@ from flawline.core.verdict import Verdict
 from flawline.core.wording import quantity
 
 NOT_INSPECTED = "not_inspected"  # the code of the one finding that makes a record an error
+SCORES = ("evidence", "support", "log ratio", "log taper")  # units that mean nothing to a reader
 
 
 class Frozen(BaseModel):
@@ -72,8 +73,9 @@ class Finding(Frozen):
 
     def figures(self) -> tuple[str, str]:
         """Its value and its limit, in words. Either may be empty."""
-        value, limit = ("" if each is None else quantity(each, self.unit) for each in (self.value, self.limit))
-        return value, limit
+        unit = None if self.unit in SCORES else self.unit
+        value, limit = ("" if each is None else quantity(each, unit) for each in (self.value, self.limit))
+        return f"score {value}" if value and self.unit in SCORES else value, limit
 
     def measured(self, value: float | None, limit: float | None, unit: str) -> Self:
         """With the value that was found, and the limit that it was held against."""

@@ -64,8 +64,11 @@ def _judge_wire(number: int, wire: Wire, trace: Trace, places: Places, recipe: C
             unseen = found("wire_unseen", Outcome.REVIEW, text, places.spot(trace.followed_to))
             yield unseen.measured(wire.coverage, recipe.min_coverage, "share")
         if odd := {name: bounds for name, bounds in recipe.ranges().items() if wire.margins[name] < 0}:
-            text = ", and ".join(f"a {name} of {wire.shape[name]:g}, outside {list(odd[name])}" for name in odd)
-            yield found("wire_out_of_range", Outcome.REVIEW, f"has {text}", places.around(trace.contour))
+            text = " and ".join(f"{'less' if wire.shape[name] < odd[name][0] else 'more'} {name}" for name in odd)
+            name, (least, most) = next(iter(odd.items()))
+            yield found(
+                "wire_out_of_range", Outcome.REVIEW, f"has {text} than the recipe allows", places.around(trace.contour)
+            ).measured(wire.shape[name], min(max(wire.shape[name], least), most), "")
 
 
 def judge_wires(wires: list[Wire], traced: Traced, places: Places, recipe: ConnectorRecipe) -> Iterator[Finding]:

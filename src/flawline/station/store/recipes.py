@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -114,10 +115,9 @@ class Recipes:
             self.get(name)  # an edit on the disk is not this user's
             document = tomlkit.parse(text := read_text(path := self._path(name)))
             key = next((each for each in document if each.lower() == "zones"), "zones")
-            if not document.get(key):
-                document.pop(key, None)
-                document[key] = tomlkit.aot()
-            yield cast("list[Any]", document[key])
+            yield cast("list[Any]", document.setdefault(key, tomlkit.aot()))
+            if not document[key]:
+                del document[key]
             write_durably(
                 trial := path.with_name(f".{path.name}"), (tomlkit.dumps(document) or "format = 1\n").encode()
             )
@@ -143,4 +143,8 @@ class Recipes:
         with self._editing_zones(name, user, f"The zone {zone_name!r} was deleted.") as zones:
             for index, zone in reversed(list(enumerate(self.zones(name)))):
                 if zone["name"] == zone_name:
+                    # To the parser, the comments over the next table end this one.
+                    below = re.search(r"(?m)(^\s*#.*\n)+\s*\Z", zones[index].as_string())
                     del zones[index]
+                    if below and index < len(zones):
+                        zones[index].trivia.indent += below[0]

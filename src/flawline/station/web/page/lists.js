@@ -37,7 +37,7 @@ export function Filter({ tab, children }) {
   const field = (label, name, type) => html`<label>${label} <input name=${name} type=${type} maxlength="200" defaultValue=${chosen[name] ?? ""} /></label>`;
   const apply = (form) => change(state.filters, { [tab]: filled(form), asked: performance.now() });
   return html`<form id="filter" class="fields" onSubmit=${submitted(apply)}>
-    ${field("Lot, exactly", "lot", "search")}${field("Any name holds", "text", "search")}
+    ${field("Lot, exactly", "lot", "search")}${field("Name contains", "text", "search")}
     ${tab === "search" && html`<label>Verdict <select name="verdict">
       <option value="">any</option>
       ${VERDICTS.map((each) => html`<option defaultSelected=${each === chosen.verdict}>${each}</option>`)}

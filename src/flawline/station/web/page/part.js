@@ -22,7 +22,7 @@ const lookAt = (id, display) =>
   }));
 
 function Banner({ part, record }) {
-  const facts = [part.part !== nameOf(part) && part.part, part.lot && `lot ${part.lot}`, `recipe ${part.recipe_name}`, when(part.at), `no. ${part.id}`];
+  const facts = [part.part !== nameOf(part) && part.part, part.lot && `lot ${part.lot}`, `recipe ${part.recipe_name}`, when(part.at), `no.\u00a0${part.id}`];
   const decision = record?.decisions.at(-1);
   return html`<header id="banner" class=${part.verdict}>
     <strong id="verdict">${part.verdict}</strong>

@@ -14,7 +14,7 @@ const outOfControl = ({ values, limits }) => values.map((value, index) => (value
 function plot(chart, element) {
   const { values, at, limits, centre, unit } = chart;
   const em = parseFloat(getComputedStyle(element).fontSize);
-  const font = `${0.8 * em}px system-ui, sans-serif`;
+  const font = `${Math.round(0.8 * em)}px system-ui, sans-serif`;
   const amount = (value) => (unit === "share" ? percent(value) : String(Number(value.toPrecision(4))));
   const shown = (_, value) => (value === null ? "–" : amount(value));
   const rule = (label, dash) => ({ label, dash, stroke: LIMIT, value: shown, points: { show: values.length === 1 } });
