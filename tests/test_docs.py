@@ -14,6 +14,7 @@ import flawline
 from flawline.casting.simulate import turntable
 from flawline.cli import main, make_app
 from flawline.connector.simulate import lots
+from flawline.station.store.decisions import Reasons
 from flawline.weld.simulate import crawler, footage, laser, seam
 
 ROOT = Path(__file__).parents[1]
@@ -77,7 +78,7 @@ def test_an_example_works(kind, text, files, run, tmp_path):
         exec(text, {"frame_rgb": cv2.imread("frames/0.png", cv2.IMREAD_COLOR_RGB)})
     else:
         keys = set(values := tomllib.loads(text)) - {"format"}
-        kinds = (flawline.weld.WeldRecipe, flawline.casting.CastingRecipe, flawline.connector.ConnectorRecipe)
+        kinds = (flawline.weld.WeldRecipe, flawline.casting.CastingRecipe, flawline.connector.ConnectorRecipe, Reasons)
         recipe = next((each for each in kinds if keys <= set(each.model_fields)), None)
         assert recipe.load(values) if recipe else flawline.weld.Rig.model_validate(values)
 

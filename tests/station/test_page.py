@@ -66,7 +66,7 @@ def test_a_zone_is_drawn_on_its_view_ignores_its_flaw_and_is_deleted(page, serve
     page.fill("#frame", str(view - 1))
     page.get_by_label("Next view").tap()
     expect(page.locator("#picture:not(.stale)")).to_have_attribute("data-frame", str(view))
-    box = page.locator(f"#picture g:has(text:text-is('{flaw['id']}')) rect").bounding_box()
+    box = page.locator(f"#picture g:has(text:has-text('{flaw['id']}')) rect").bounding_box()
     for x, y in ((0, 0), (1, 0), (1, 1), (0, 1)):
         page.touchscreen.tap(box["x"] + x * box["width"], box["y"] + y * box["height"])
     expect(page.get_by_label("Next view")).to_be_disabled()

@@ -132,7 +132,7 @@ class Record(Frozen):
     def marks(self) -> list[Mark]:
         """What a viewer draws over the frames."""
         return [
-            Mark(frame=each.place.frame, style=each.outcome, box_px=each.place.box_px, label=each.title)
+            Mark(frame=each.place.frame, style=each.outcome, box_px=each.place.box_px)
             for each in self.findings
             if each.place
         ]

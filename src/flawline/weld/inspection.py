@@ -52,11 +52,11 @@ class WeldInspection(Inspection["WeldRecipe", "WeldRecord"]):
 
     def drawn_frame(self, files: list[Path], record: WeldRecord, number: int) -> Array | None:
         from flawline.sources.scans.heights import is_scan
-        from flawline.weld.inputs.scan import Scan
+        from flawline.weld.inputs.scan import kept_scan
 
         if len(files) != 1 or not is_scan(files[0]) or number >= record.frames:
             return None
-        return dict(Scan(files[0], self.recipe.load({"joint": record.recipe["joint"]})).images({number}))[number]
+        return dict(kept_scan(files[0], str(record.recipe["joint"])).images({number}))[number]
 
     def warm_up(self) -> None:
         from flawline.weld.simulate.footage import Run

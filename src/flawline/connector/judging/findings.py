@@ -64,7 +64,8 @@ def _judge_wire(number: int, wire: Wire, trace: Trace, places: Places, recipe: C
             unseen = found("wire_unseen", Outcome.REVIEW, text, places.spot(trace.followed_to))
             yield unseen.measured(wire.coverage, recipe.min_coverage, "share")
         if odd := {name: bounds for name, bounds in recipe.ranges().items() if wire.margins[name] < 0}:
-            text = " and ".join(f"{'less' if wire.shape[name] < odd[name][0] else 'more'} {name}" for name in odd)
+            sides = {name: "lower" if wire.shape[name] < least else "higher" for name, (least, _) in odd.items()}
+            text = " and ".join(f"a {side} {name.removesuffix('_deg')}" for name, side in sides.items())
             name, (least, most) = next(iter(odd.items()))
             yield found(
                 "wire_out_of_range", Outcome.REVIEW, f"has {text} than the recipe allows", places.around(trace.contour)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -134,3 +135,9 @@ class Scan(WeldSource):
         return Profile(
             1, raw, weight.astype(float), curve, max(noise, 0.3), width_px, weight * np.where(is_dark, DIM / 2, 1.0)
         )
+
+
+@lru_cache(1)
+def kept_scan(path: Path, joint: str) -> Scan:
+    """For stepping through the profiles of a file that no longer changes."""
+    return Scan(path, WeldRecipe.load({"joint": joint}))

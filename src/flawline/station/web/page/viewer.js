@@ -57,17 +57,18 @@ function gestures(look, onTap) {
 }
 
 // `em` is a label's height in the picture's pixels, and `sight` is the middle of what shows.
-function Mark({ mark: { style, box_px, outline_px, label }, em, sight, isChosen }) {
+function Mark({ mark: { style, box_px, outline_px, label }, em, sight, title }) {
   const corners = box_px ? [box_px.slice(0, 2), box_px.slice(2)] : outline_px;
   const [xs, ys] = [corners.map(([x]) => x), corners.map(([, y]) => y)];
   const clear = box_px ? em / 4 : 0;
   const [x0, y0, x1, y1] = [Math.min(...xs) - clear, Math.min(...ys) - clear, Math.max(...xs) + clear, Math.max(...ys) + clear];
   const side = x0 + x1 > 2 * sight.x ? "end" : "start"; // a label runs towards the middle
   const beside = { x: side === "end" ? x1 : x0, y: y0 > 1.3 * em ? y0 - em / 3 : Math.min(y1, y0 + 4 * em) + em, "text-anchor": side };
-  const place = box_px || style === "zone" ? beside : { x: xs[0], y: ys[0], "font-size": 0.6 * em };
-  return corners.length > 0 && html`<g class="${style} ${isChosen ? "chosen" : ""}">
+  const at = style === "zone" ? ys.indexOf(y0) : 0;
+  const place = box_px ? beside : { x: xs[at], y: Math.max(ys[at], em), "font-size": 0.7 * em };
+  return corners.length > 0 && html`<g class="${style} ${title ? "chosen" : ""}">
     ${box_px ? html`<rect x=${x0} y=${y0} width=${x1 - x0} height=${y1 - y0} />` : html`<polygon points=${outline_px.join(" ")} />`}
-    <text ...${place}>${label}</text>
+    <text ...${place}>${title} ${label}</text>
   </g>`;
 }
 
@@ -77,12 +78,13 @@ function Picture({ display, look, isCurrent }) {
   const [width, height] = [shown.width / sight.zoom, shown.height / sight.zoom];
   const em = Math.max(width, 1.3 * height) / 28;
   const marks = look.isMarked ? display.marks.filter((mark) => mark.frame === shown.frame) : [];
-  const isChosen = (mark) => String(mark.box_px) === String(look.finding?.place.box_px);
+  const lead = look.finding ?? display.findings[0]; // only one is named on the picture, or the names would hide it
+  const leadMark = lead?.place?.frame === shown.frame && marks.find((mark) => String(mark.box_px) === String(lead.place.box_px));
   const addCorner = (corner) => draft && isCurrent && !draft.busy && change(draft, { view: shown.frame, corners: [...draft.corners, corner] });
   const box = [sight.x - width / 2 - 0.5, sight.y - height / 2 - 0.5, width, height];
   return html`<svg id="picture" class=${isCurrent ? "" : "stale"} data-frame=${shown.frame} viewBox=${box.join(" ")} font-size=${em} ...${gestures(look, addCorner)}>
     <image href=${shown.url} x="-0.5" y="-0.5" width=${shown.width} height=${shown.height} />
-    ${marks.map((mark) => html`<${Mark} ...${{ mark, em, sight }} isChosen=${isChosen(mark)} />`)}
+    ${marks.map((mark) => html`<${Mark} ...${{ mark, em, sight }} title=${mark === leadMark && lead.title} />`)}
     ${draft && html`<g class="zone draft">
       <polygon points=${draft.corners.join(" ")} />
       ${draft.corners.map(([cx, cy]) => html`<circle cx=${cx} cy=${cy} r=${em / 5} />`)}
