@@ -13,6 +13,7 @@ from flawline.casting.judging.zones import Membership
 from flawline.casting.pipeline import METHODS, decide, observe
 from flawline.casting.quality.exposure import measure_exposure
 from flawline.casting.record import Flaw, Sighting
+from flawline.casting.simulate.turntable import simulate
 from flawline.core.context import Threads
 
 SQUARE = [[0, 0], [9, 0], [9, 9]]
@@ -111,6 +112,18 @@ def test_a_zone_with_a_picture_is_found_in_a_part_that_starts_at_another_pose(fl
     cv2.imwrite(zone["picture"], flawed.views[zone["view"]])
     flaws = flawline.casting.inspect(flawed.views[2:] + flawed.views[:2], zones=[zone]).flaws
     assert [each.outcome for each in flaws].count("ignored") == 1
+
+
+def test_a_strict_zone_holds_on_every_like_spoke_and_an_ignored_one_does_not(tmp_path):
+    wheel = simulate(seed=1, voids=1, views=25)
+    sound = simulate(seed=1, voids=0, views=25)
+    zone = round_void(wheel, "1", 30) | {"picture": tmp_path / "zone.png"}
+    cv2.imwrite(zone["picture"], sound.views[zone["view"]])
+    turned = wheel.views[5:] + wheel.views[:5]
+    observed = observe(turned, measure_exposure(turned, False), METHODS["default"], Threads())
+    for settings in ({"zones": [zone | {"ignore": False, "max_count": 0}], "max_count": 9}, {"zones": [zone]}):
+        (flaw,) = decide(observed, CastingRecipe.load(settings), None, Threads()).flaws
+        assert (flaw.outcome, flaw.zones) == ("past a limit", ["1"])
 
 
 def test_a_strict_zone_holds_on_a_larger_detector(short):

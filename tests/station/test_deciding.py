@@ -50,7 +50,7 @@ def test_a_part_that_does_not_load_cannot_be_decided(page, line, fails):
     decide(page, "reject", "It has another defect")
     expect(page.locator("#decide h1")).to_have_text("Reject later?")
     page.tap("#save")
-    expect(page.locator("#notice")).to_have_text("later is rejected.")
+    expect(page.locator("#notice")).to_have_text("later is rejected by Shift 2.")
     assert (decisions(line, first), decisions(line, later)) == (["accept"], ["reject"])
 
 
@@ -75,6 +75,20 @@ def test_a_double_tap_and_a_lost_answer_decide_once(page, line):
         page.wait_for_timeout(100)
     expect(page.locator(".part")).to_have_attribute("data-id", str(other))
     assert (decisions(line, id), decisions(line, other)) == (["accept"], [])
+
+
+@pytest.mark.parametrize("arrived", [True, False])
+def test_a_decision_does_not_overrule_one_that_its_maker_has_not_seen(page, line, arrived):
+    id = line.make("review")
+    page.route("**/decisions", lambda route: (arrived and route.fetch(), route.abort()), times=1)
+    page.goto(f"{line.base_url}/#part/{id}")
+    decide(page)
+    page.tap("#save")
+    expect(page.locator(".problem")).to_be_visible()
+    line.post(f"/api/inspections/{id}/decisions", json={"verdict": "reject", "operator": "Bo", "reason": "A burr"})
+    page.tap("#save")
+    expect(page.locator("#notice" if arrived else ".problem")).to_contain_text("Bo")
+    assert decisions(line, id) == ["accept"] * arrived + ["reject"]
 
 
 def test_latest_shows_a_verdict_only_with_its_own_picture(page, line):
@@ -129,6 +143,9 @@ def test_a_part_that_is_run_again_has_one_history(page, line):
     assert decisions(line, id) == decisions(line, id + 1) == ["accept", "reject"]
     page.tap("#report")
     expect(page.locator("#decisions")).to_contain_text(re.compile("accept by Shift 2.*reject.*<b>A burr</b>", re.S))
+    expect(page.locator("header")).to_contain_text("This part was run again.")
+    page.tap("text=Back to the station")
+    expect(page.locator(".part")).to_have_attribute("data-id", str(id + 1))
 
 
 def test_each_finding_zooms_to_its_place_and_the_buttons_stay_in_view(page, line):

@@ -20,6 +20,7 @@ from flawline.sources.files.images import checked, read_pages, to_grey
 
 DRIFT = 0.004  # of a view's longer side, at each step
 DRIFT_OUT_OF_VIEW = 0.12  # of the distance gone where no view shows the way
+MOST_POSES, ALIKE = 16, 0.03  # views that are tried for a zone's picture, and by how much less a twin may match
 POINTS_A_SIDE, OUTLINE_POINTS = 8, 64
 FAR_PX = 1e6  # a point that is carried far out of view may run off to infinity
 
@@ -30,6 +31,8 @@ class Outline:
     view: int | None
     """None if the view it was drawn on is not in this sequence."""
     polygon: Array
+    is_twin: bool = False
+    """It lies on a piece that looks the same, such as another spoke, and can only make a limit stricter."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Membership:
     lost: bool
 
 
-def outline(zone: Zone, observed: Observations, negative: bool) -> Outline:
+def outlines_of(zone: Zone, observed: Observations, negative: bool) -> list[Outline]:
     exposure, polygon = observed.exposure, np.array(zone.polygon_px)
     if zone.picture is None:
         size = np.array(zone.size_px)
@@ -49,14 +52,17 @@ def outline(zone: Zone, observed: Observations, negative: bool) -> Outline:
             raise InputError(f"Zone '{zone.name}' lies outside its view of {size[0]}×{size[1]} px.")
         zoom = exposure.size / size
         is_there = zone.view < len(observed.views) and np.ptp(zoom) < 0.02 * zoom.max()
-        return Outline(zone.name, zone.view if is_there else None, (polygon + 0.5) * zoom - 0.5)
+        return [Outline(zone.name, zone.view if is_there else None, (polygon + 0.5) * zoom - 0.5)]
     drawn = measure_exposure([to_grey(checked(str(zone.picture), read_pages(zone.picture)[0]))], negative)
     thumbnail = cv2.resize(drawn.thumbnails[0], exposure.live.shape[::-1])
     (texture,) = textures_of([thumbnail], exposure.live)
-    for view, alignment in Poses(exposure.thumbnails, exposure.live).find(thumbnail, texture, zone.view, 8)[:1]:
-        small = (polygon + 0.5) / drawn.size * thumbnail.shape[::-1] - 0.5
-        return Outline(zone.name, view, (apply_homography(alignment.homography, small) + 0.5) * exposure.zoom - 0.5)
-    return Outline(zone.name, None, polygon)
+    found = Poses(exposure.thumbnails, exposure.live).find(thumbnail, texture, zone.view, MOST_POSES)
+    small = (polygon + 0.5) / drawn.size * thumbnail.shape[::-1] - 0.5
+    return [
+        Outline(zone.name, view, (apply_homography(way.homography, small) + 0.5) * exposure.zoom - 0.5, rank > 0)
+        for rank, (view, way) in enumerate(found)
+        if way.match >= found[0][1].match - ALIKE
+    ] or [Outline(zone.name, None, polygon)]
 
 
 def _route(start: int, goal: int, observed: Observations) -> list[int] | None:
@@ -107,7 +113,7 @@ def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Membe
         known = [(sighting, route) for sighting, route in routes if route is not None]
         if not known:
             zones.add(each.name)
-            lost = True
+            lost |= not each.is_twin
             continue
         sighting, route = min(known, key=lambda pair: len(pair[1]))
         rim, drift = _carry(sighting, route, observed)
@@ -116,14 +122,14 @@ def locate(flaw: Flaw, outlines: list[Outline], observed: Observations) -> Membe
         depths = _depths(rim, each.polygon)
         if max(*depths, *_depths(_along(each.polygon, POINTS_A_SIDE), rim)) >= -margin:
             zones.add(each.name)
-        if min(depths) >= margin:
+        if min(depths) >= margin and not each.is_twin:
             surely.add(each.name)
     return Membership(frozenset(zones), frozenset(surely), lost)
 
 
 def follow(zone: Outline, observed: Observations) -> Iterator[ZoneOutline]:
     """What each view shows of it."""
-    if zone.view is None:
+    if zone.view is None or zone.is_twin:
         return
     routes = {view: _route(zone.view, view, observed) for view in range(len(observed.views))}
     carried = {tuple[int, ...](): _along(zone.polygon, max(OUTLINE_POINTS // len(zone.polygon), 1))}

@@ -44,4 +44,5 @@ def user(
         users.put(User(name, role), _password())
     elif name is not None:
         users.remove(name)
-    say("\n".join(f"{each.name}: {each.role}" for each in users.all()) or "The station has no users.")
+    for line in [f"{each.name}: {each.role}" for each in users.all()] or ["The station has no users."]:
+        say(line)

@@ -108,10 +108,11 @@ def _measure_charts(database: Database, search: Search, total: int) -> list[Char
         for name, value in json.loads(measures).items():
             series[name].append((at, value))
     which = f" (the last {MEASURED} parts)" if total > MEASURED else ""
+    ordered = sorted(series, key=lambda name: (isinstance(series[name][0][1], int), name))  # sizes before counts
     return [
-        _individuals_chart(heading(name) + which, points[::-1])
-        for name, points in series.items()
-        if len({value for _, value in points}) > 1
+        _individuals_chart(heading(name) + which, series[name][::-1])
+        for name in ordered
+        if len({value for _, value in series[name]}) > 2  # a yes or no has no such limits
     ]
 
 

@@ -32,6 +32,11 @@ class Decision(BaseModel, str_strip_whitespace=True):
     operator: str = Field("", max_length=100, description="Needed, unless the station has users.")
     reason: str = Field(min_length=1, max_length=2000)
     note: str = Field("", max_length=2000)
+    after: int | None = Field(None, ge=0, description="How many decisions its maker saw. With more now, it gets 409.")
+
+
+class Overtaken(Exception):
+    """Somebody else decided first."""
 
 
 class Label(NamedTuple):
@@ -53,16 +58,23 @@ class Decisions:
         self._database = database
 
     def add(self, run_id: int, decision: Decision) -> None:
-        """One that only repeats the last, as after a double tap or a lost answer, adds nothing."""
-        self._database.write(
-            """INSERT INTO decisions (id, run_id, at, verdict, operator, reason, note)
-            SELECT coalesce(rerun_of, id), ?1, ?2, ?3, ?4, ?5, ?6 FROM parts WHERE id = ?1
-            AND (?1, ?3, ?4, ?5, ?6) IS NOT (
-                SELECT run_id, verdict, operator, reason, note FROM decisions d
-                WHERE d.id = coalesce(parts.rerun_of, parts.id) ORDER BY rowid DESC LIMIT 1
-            )""",
-            *(run_id, timestamp(), decision.verdict, decision.operator, decision.reason, decision.note),
-        )
+        """One that is sent again, as after a double tap or a lost answer, adds nothing."""
+        told = decision.model_dump(exclude={"after"}) | {"run_id": run_id}
+        with self._database.link as db:
+            db.execute("BEGIN IMMEDIATE")
+            history = self.of(run_id)
+            unseen = [] if decision.after is None else history[decision.after :]
+            if any(each.model_dump(exclude={"at"}) == told for each in unseen + history[-1:]):
+                return
+            if unseen:
+                raise Overtaken(
+                    f"Meanwhile, {unseen[-1].operator} has decided to {unseen[-1].verdict} it. "
+                    "Yours is not saved. To overrule that, cancel and decide again."
+                )
+            db.execute(
+                f"INSERT INTO decisions (id, at, {', '.join(told)}) VALUES ({FIRST_RUN}{', ?' * (len(told) + 1)})",
+                (run_id, timestamp(), *told.values()),
+            )
 
     def of(self, run_id: int) -> list[Decided]:
         """The whole part's, the oldest first."""

@@ -104,9 +104,11 @@ class Recipes:
         """The newest first."""
         return [Change(**row) for row in self._database.rows("SELECT * FROM recipe_changes ORDER BY rowid DESC")]
 
+    def now(self, name: str) -> Recipe:
+        return self.frozen(self.get(name))
+
     def zones(self, name: str) -> list[dict[str, Any]]:
-        """As they are now."""
-        return list(self.frozen(self.get(name)).model_dump(mode="json", exclude_defaults=True).get("zones", []))
+        return list(self.now(name).model_dump(mode="json", exclude_defaults=True).get("zones", []))
 
     @contextmanager
     def _editing_zones(self, name: str, user: str | None, change: str) -> Iterator[list[Any]]:

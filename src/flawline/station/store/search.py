@@ -19,7 +19,7 @@ def snippets_of(text: str) -> str:
     return " ".join(set().union(*(_snippets(text, length + 1) for length in range(LONGEST))))
 
 
-class Search(BaseModel):
+class Search(BaseModel, str_strip_whitespace=True):
     text: str = Field("", max_length=200, description="In the part's name, serial number or lot.")
     serial: str | None = Field(None, max_length=200, description="The whole serial number.")
     lot: str | None = Field(None, max_length=200, description="The whole lot.")
@@ -35,7 +35,7 @@ class Search(BaseModel):
 
     def is_by_days(self) -> bool:
         """Whether the totals of each day answer it."""
-        return not (self.text.strip() or self.serial or self.lot or self.waiting or self.before_id)
+        return not (self.text or self.serial or self.lot or self.waiting or self.before_id)
 
     def of_days(self) -> tuple[str, list[object]]:
         verdict = self.verdict and self.verdict.value
@@ -43,7 +43,7 @@ class Search(BaseModel):
 
     def of_parts(self) -> tuple[str, list[object], str]:
         """FROM and WHERE, their values, and the column of ids that the leading table is in the order of."""
-        text, tables, key = self.text.strip().casefold(), "parts", "parts.id"
+        text, tables, key = self.text.casefold(), "parts", "parts.id"
         is_narrow = bool(self.serial or self.lot)
         tests: dict[str, object] = {
             "instr(folded, ?)": text,

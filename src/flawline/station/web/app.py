@@ -13,12 +13,12 @@ from starlette.requests import ClientDisconnect
 from flawline import __version__
 from flawline.core.errors import InputError
 from flawline.outputs.tables import write_rows
-from flawline.report.pages import part_page
+from flawline.report.pages import AtStation, part_page
 from flawline.station.inputs.camera import Camera, png
 from flawline.station.station import Busy, NotReady, Station
 from flawline.station.store.charts import Trends, trends
 from flawline.station.store.database import PartRow, Stored
-from flawline.station.store.decisions import Decision, Label
+from flawline.station.store.decisions import Decision, Label, Overtaken
 from flawline.station.store.recipes import Change
 from flawline.station.store.search import Search
 from flawline.station.store.triggers import Told, TriggerLog
@@ -29,7 +29,13 @@ from flawline.station.web.pictures import LiveOverlay, stored_view, windowed
 from flawline.station.web.signing import signing, user_name
 
 PAGE = Path(__file__).parent / "page"
-STATUSES: dict[type[Exception], int] = {InputError: 422, Busy: 429, NotReady: 503, ClientDisconnect: 400}
+STATUSES: dict[type[Exception], int] = {
+    InputError: 422,
+    Overtaken: 409,
+    Busy: 429,
+    NotReady: 503,
+    ClientDisconnect: 400,
+}
 REPORT_POLICY = "default-src 'self' data: 'unsafe-inline'; frame-ancestors 'none'"  # its script and style are inline
 Id = Annotated[int, fastapi.Path(ge=0, lt=2**63)]
 Share = Annotated[float, Query(ge=0, le=1)]
@@ -153,7 +159,7 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
             drawn, user = dict[str, Any](zone), user_name(station, request, "engineer")
             if station.inspection_of(part := with_input(id)) is not station.inspection or drawn["picture"]:
                 raise InputError("A zone is drawn on a view of one of this station's parts, and names no picture.")
-            station.inspection.check_zone(zone, part.record)
+            station.inspection.check_zone(zone, part.record, station.recipes.now(part.ticket.recipe))
             picture = png(windowed(stored_view(station, part, drawn["view"]), 0.5, 1))
             station.recipes.add_zone(part.ticket.recipe, zone, picture, user)
 
@@ -169,9 +175,12 @@ def make_app(station: Station, camera: Camera | None) -> FastAPI:
         """report.html, or one of the pictures and tables that the inspection wrote."""
         record = (part := stored(id)).record
         if name == "report.html":
-            record = record.model_copy(update={"files": {"report": ""} | record.files})
+            again = [f"This part was run again. The line's verdict is in record {part.ticket.rerun_of}."]
+            warnings = [*(again if part.ticket.rerun_of else ()), *record.warnings]
+            record = record.model_copy(update={"files": {"report": ""} | record.files, "warnings": warnings})
+            at_station = AtStation(f"../../../../#part/{id}", store.decisions.of(id))
             return HTMLResponse(
-                part_page(station.inspection_of(part), record, station.data, ".", store.decisions.of(id)),
+                part_page(station.inspection_of(part), record, station.data, ".", station=at_station),
                 headers={"content-security-policy": REPORT_POLICY},
             )
         with_input(id)

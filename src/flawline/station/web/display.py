@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from flawline.core.finding import Finding, Place
+from flawline.core.finding import NOT_INSPECTED, Finding, Place
 from flawline.core.inspection import AnyInspection
 from flawline.core.part import PartForm
 from flawline.core.record import Mark, Record
@@ -65,7 +65,8 @@ class Listed(BaseModel):
     @classmethod
     def of(cls, finding: Finding) -> Self:
         value, limit = finding.figures()
-        return cls(**dict(finding) | {"title": finding.title, "value": value, "limit": limit})
+        outcome = Verdict.ERROR if finding.code == NOT_INSPECTED else finding.outcome
+        return cls(**dict(finding) | {"outcome": outcome, "title": finding.title, "value": value, "limit": limit})
 
 
 def _name(path: str | None) -> str | None:

@@ -48,9 +48,7 @@ class LiveOverlay:
         with self._lock:
             if (shot := camera.newest_frame()) and shot.taken_s != self._taken_s:
                 recipes, self._taken_s = self._station.recipes, shot.taken_s
-                self._viewfinder = self._viewfinder or self._station.inspection.viewfinder(
-                    recipes.frozen(recipes.get("default"))
-                )
+                self._viewfinder = self._viewfinder or self._station.inspection.viewfinder(recipes.now("default"))
                 self._drawn = self._viewfinder(shot.image) if self._viewfinder else shot.image
             return self._drawn
 

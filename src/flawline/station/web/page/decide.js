@@ -6,11 +6,12 @@ import { change, state } from "./state.js";
 const OTHER = "Other";
 const WORDS = { accept: ["Accept", "accepted"], reject: ["Reject", "rejected"] };
 
-export function DecisionButtons({ part, picture, isLoaded }) {
+// `decisions` are the part's so far, and null until it has loaded.
+export function DecisionButtons({ part, picture, decisions }) {
   const { station } = state;
-  const begin = (verdict) => change(state, { deciding: { part, picture, verdict }, signingIn: station.has_users && !station.user ? {} : null });
+  const begin = (verdict) => change(state, { deciding: { part, picture, decisions, verdict }, signingIn: station.has_users && !station.user ? {} : null });
   const button = (verdict) =>
-    html`<button id=${verdict} class="large ${verdict}" disabled=${!isLoaded || !station} onClick=${() => begin(verdict)}>${WORDS[verdict][0]}</button>`;
+    html`<button id=${verdict} class="large ${verdict}" disabled=${!decisions || !station} onClick=${() => begin(verdict)}>${WORDS[verdict][0]}</button>`;
   return html`<footer class="verdicts">${Object.keys(WORDS).map(button)}</footer>`;
 }
 
@@ -23,9 +24,10 @@ async function nextForReview(id) {
 function save(deciding) {
   const { part, verdict, reason, note } = deciding;
   attempt(deciding, async () => {
-    await post(`inspections/${part.id}/decisions`, { json: { verdict, reason, note, operator: state.operator } });
+    const json = { verdict, reason, note, operator: state.operator, after: deciding.decisions.length };
+    const standing = (await post(`inspections/${part.id}/decisions`, { json })).decisions.at(-1);
     const next = state.route[0] === "review" && (await nextForReview(part.id));
-    state.notice = `${nameOf(part)} is ${WORDS[verdict][1]}.`;
+    state.notice = `${nameOf(part)} is ${WORDS[standing.verdict][1]} by ${standing.operator}.`;
     if (state.deciding !== deciding) return;
     if (next) location.hash = next; // which closes the dialog
     else state.deciding = null;
@@ -35,6 +37,7 @@ function save(deciding) {
 export function DecisionDialog() {
   const { deciding, station } = state;
   const { part, verdict, reason, busy, error } = deciding;
+  const earlier = deciding.decisions.at(-1);
   const close = () => change(state, { deciding: null });
   const choice = (text) => html`<label class="choice">
     <input type="radio" name="reason" checked=${reason === text} onChange=${() => change(deciding, { reason: text })} />${text}
@@ -44,10 +47,11 @@ export function DecisionDialog() {
     <form onSubmit=${submitted(() => save(deciding))}>
       <h1>${WORDS[verdict][0]} ${nameOf(part)}?</h1>
       <div class="halves">
-        <fieldset disabled=${busy} aria-label="Reason">${[...new Set([...station.reasons[verdict], OTHER])].map(choice)}</fieldset>
+        <fieldset id="reasons" disabled=${busy} aria-label="Reason">${[...new Set([...station.reasons[verdict], OTHER])].map(choice)}</fieldset>
         <fieldset disabled=${busy}>
           ${deciding.picture && html`<img src=${deciding.picture} alt="" />`}
           <p class="quiet">No. ${part.id}. The station gave <${Badge} verdict=${part.verdict} /></p>
+          ${earlier && html`<p class="quiet">It replaces <${Badge} verdict=${earlier.verdict} /> by ${earlier.operator}.</p>`}
           <label>Note <input maxlength="2000" required=${reason === OTHER} pattern=".*\\S.*" ...${bound(deciding, "note")} /></label>
           ${!station.has_users && html`<label>Your name <input required maxlength="100" ...${bound(state, "operator")} /></label>`}
         </fieldset>

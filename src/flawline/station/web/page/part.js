@@ -7,6 +7,7 @@ import { Viewer } from "./viewer.js";
 import { Zones } from "./zones.js";
 
 const LISTED_AT_ONCE = 100;
+const LONG_NAME = 30; // characters
 
 // How this part is being looked at.
 const lookAt = (id, display) =>
@@ -26,8 +27,8 @@ function Banner({ part, record }) {
   const decision = record?.decisions.at(-1);
   return html`<header id="banner" class=${part.verdict}>
     <strong id="verdict">${part.verdict}</strong>
-    <div><h1 id="name">${nameOf(part)}</h1><p>${facts.filter(Boolean).join(" · ")}</p></div>
-    ${part.rerun_of && html`<a class="chip" href="#part/${part.rerun_of}">Run again. The line's verdict is in no. ${part.rerun_of}</a>`}
+    <div><h1 id="name" class=${nameOf(part).length > LONG_NAME ? "long" : ""}>${nameOf(part)}</h1><p>${facts.filter(Boolean).join(" · ")}</p></div>
+    ${part.rerun_of && html`<a class="chip" href="#part/${part.rerun_of}">This is a repeat. See the line's verdict</a>`}
     ${decision && html`<p class="chip" id="decided">Operator <${Badge} verdict=${decision.verdict} /></p>`}
   </header>`;
 }
@@ -106,7 +107,7 @@ export function Part({ part, live }) {
     ${look
       ? html`<${Viewer} ...${{ record, display, look, live }} /><aside><${Panels} ...${{ record, display, look }} /></aside>`
       : html`<${Awaited} what="this part" error=${answers.find((each) => each.error)?.error} />`}
-    <${DecisionButtons} part=${part} picture=${picture} isLoaded=${Boolean(look)} />
+    <${DecisionButtons} part=${part} picture=${picture} decisions=${look && record.decisions} />
   </section>`;
 }
 

@@ -7,6 +7,8 @@ import { state } from "./state.js";
 
 const [LINE, LIMIT, PAST] = ["#17517e", "#6b757e", "#b3261e"];
 
+const FEWEST_POINTS = 8;
+
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const outOfControl = ({ values, limits }) => values.map((value, index) => (value < limits[index][0] || value > limits[index][1] ? value : null));
 
@@ -64,7 +66,7 @@ function Chart({ chart }) {
   return html`<figure>
     <h2>${chart.name}</h2>
     <p class=${outside.length ? "drift" : "quiet"}>
-      ${outside.length ? `${counted(outside.length, "point")} out of control, the first from ${when(outside[0])}.` : "In control."}
+      ${outside.length ? `${counted(outside.length, "point")} out of control, the first from ${when(outside[0])}.` : chart.values.length < FEWEST_POINTS ? "There are too few points to say whether it is in control." : "In control."}
     </p>
     <${Plot} chart=${chart} />
   </figure>`;

@@ -21,12 +21,12 @@ function Drawing({ record, display, look, onSaved }) {
       <input name="ignore" type="checkbox" value="true" onChange=${({ target }) => change(draft, { ignores: target.checked })} />Ignore all in it
     </label>
     ${!draft.ignores && html`<div class="halves">${Object.entries(display.zone_limits).map(limit)}</div>`}
-    <${Problem} text=${draft.error} />
-    <p class="fields pinned">
+    <div class="fields pinned">
+      <${Problem} text=${draft.error} />
       <button type="button" onClick=${() => change(look, { draft: null })}>Cancel</button>
       <button type="button" disabled=${!draft.corners.length} onClick=${() => change(draft, { corners: draft.corners.slice(0, -1) })}>Undo corner</button>
       <button class="main" disabled=${draft.busy || draft.corners.length < 3}>Save</button>
-    </p>
+    </div>
   </form>`;
 }
 
