@@ -78,15 +78,16 @@ def _inspect(job: Job, context: Context, out: Path) -> Record:
         shutil.rmtree(own)
     own.mkdir(parents=True)
     try:
-        record, frames, write_files = job.inspection.inspect(job.part, job.recipe, context)
+        inspected = job.inspection.inspect(job.part, job.recipe, context)
     except Exception as error:
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise
         reason = str(error) if isinstance(error, InputError) else f"{job.part.shown} could not be inspected: {error!r}"
         return with_files(error_record(job, reason, time.perf_counter() - started), job, files, own, out)
+    record = inspected.record
     try:
-        files = write_files()
-        record = record.with_findings(with_pictures(record.findings, frames, own, out))
+        files = inspected.write_files()
+        record = record.with_findings(with_pictures(inspected, own, out))
     except (
         ValueError,
         ArithmeticError,

@@ -46,6 +46,7 @@ def _record(
         zones=result.zones,
         stages=result.stages,
         full_turn=result.full_turn,
+        steps=result.steps,
         clipped_share=result.clipped_share,
         smallest_void_px=round(void_px, 1) if void_px else None,
         smallest_void_mm=round(void_px * chosen.mm_per_px, 2) if void_px and chosen.mm_per_px else None,

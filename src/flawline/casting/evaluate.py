@@ -1,63 +1,111 @@
 """A casting's flaws against labelled boxes."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
 from statistics import mean, median
 
 import numpy as np
 
-from flawline.casting.labels import box_of
-from flawline.casting.record import CastingRecord
-from flawline.core.labels import Labelled, Scores
-from flawline.evaluate.detection import fit_detection
-from flawline.evaluate.plots import detection_curve
+from flawline.casting.labels import Box, box_of, boxed, is_among
+from flawline.casting.motion.step import apply_homography
+from flawline.casting.record import CastingRecord, Sighting
+from flawline.core.labels import KnownFlaw, Labelled, Miss, Scores
+
+LONGEST_GAP = 4  # steps over which two boxes may be of one flaw
+PARALLAX = 0.03  # of a view's longer side: by how much a flaw's step may differ from that of the part's main plane
+
+
+def _hit(sighting: Sighting, boxes: list[Box]) -> list[int]:
+    return [n for n, box in enumerate(boxes) if box.view == sighting.view and box.holds(sighting.x_px, sighting.y_px)]
+
+
+def _by_motion(boxes: list[Box], record: CastingRecord) -> Iterator[tuple[tuple[int, float], int, int]]:
+    """The pairs of boxes that the part's motion carries into each other, each with how far-fetched that is."""
+    in_view, side_px = defaultdict(list), max(record.size_px or (1,))
+    for number, box in enumerate(boxes):
+        in_view[box.view].append(number)
+    for first, box in enumerate(boxes):
+        point, view = np.array([box.middle()]), box.view
+        for gap in range(1, LONGEST_GAP + 1):
+            if not (step := record.steps[view]):
+                break
+            point, view = apply_homography(np.reshape(step, (3, 3)), point), (view + 1) % len(record.steps)
+            for second in in_view[view]:
+                if (off_px := math.dist(point[0], boxes[second].middle())) < PARALLAX * side_px * math.sqrt(gap):
+                    yield (gap, off_px), first, second
+
+
+def physical_flaws(boxes: list[Box], record: CastingRecord) -> list[list[int]]:
+    """The boxes' numbers, by the flaw that they show.
+
+    Names say so. Boxes without one are joined along the reported tracks, and then along the part's motion.
+    """
+    groups = {number: [number] for number in range(len(boxes))}
+
+    def join(first: int, second: int, is_named: bool = False) -> None:
+        one, other = groups[first], groups[second]
+        is_apart = not {boxes[n].view for n in one}.isdisjoint(boxes[n].view for n in other)
+        is_apart |= any(boxes[n].flaw for n in one) and any(boxes[n].flaw for n in other)
+        if one is not other and (is_named or not is_apart):
+            one += other
+            groups.update(dict.fromkeys(other, one))
+
+    for first, second in combinations(range(len(boxes)), 2):
+        if boxes[first].flaw and boxes[first].flaw == boxes[second].flaw:
+            join(first, second, is_named=True)
+    for flaw in record.flaws + record.undecided:
+        for first, second in pairwise(n for each in flaw.sightings for n in _hit(each, boxes)[:1]):
+            join(first, second)
+    for _, first, second in sorted(_by_motion(boxes, record)) if record.steps else ():
+        join(first, second)
+    return [group for number, group in groups.items() if number == group[0]]
+
+
+def _missed(boxes: list[Box], record: CastingRecord) -> Miss:
+    box, (width, height) = sorted(boxes)[len(boxes) // 2], record.size_px or (1, 1)
+    caption = f"{record.source}: {f'flaw {box.flaw}' if box.flaw else 'a flaw'}, as it is labelled in view {box.view}."
+    shares = (box.x0 / width, box.y0 / height, box.x1 / width, box.y1 / height)
+    return Miss("flaws missed", caption, record.view_picture(box.view), shares)
 
 
 def score(parts: Sequence[Labelled[CastingRecord]]) -> Scores:
-    """A sighting hits if its centre is in a box. Boxes that name no flaw each count as one."""
-    sighting_hits: list[bool] = []
-    box_hits, false_flaws, flaws = [], 0, []
-    for each in parts:
-        record = each.record
-        boxed = [(box_of(row), row.optional("size_mm")) for row in each.rows if row.text("view")]
-        if each.is_bad and not boxed:
+    """A sighting hits if its centre is in a box."""
+    sighting_hits, box_hits, flaws, missed, false, unjoined = list[bool](), list[bool](), [], [], [], []
+    for record, rows, is_bad in ((each.record, boxed(each.rows), each.is_bad) for each in parts):
+        if is_bad and not rows:  # its flaws are not located
             continue
-        for row in each.rows:
-            if row.text("view") and 0 < len(record.view_names) <= row.whole("view"):
+        for row in rows:
+            if 0 < len(record.view_names) <= row.whole("view"):
                 raise row.error(f"the views of {record.part} run from 0 to {len(record.view_names) - 1}")
-        hit: set[int] = set()
-        for flaw in record.flaws:
-            hits = [
-                {n for n, (box, _) in enumerate(boxed) if box.view == s.view and box.holds(s.x_px, s.y_px)}
-                for s in flaw.sightings
-            ]
-            sighting_hits += map(bool, hits)
-            false_flaws += 3 * sum(map(bool, hits)) < len(hits)
-            hit.update(*hits)
-        box_hits += [number in hit for number in range(len(boxed))]
-        physical = defaultdict(list)
-        for number, (box, _) in enumerate(boxed):
-            physical[box.flaw or number].append(number)
-        for numbers in physical.values():
-            px = max(median(max(boxed[n][0].x1 - boxed[n][0].x0, boxed[n][0].y1 - boxed[n][0].y0) for n in numbers), 1)
-            mm = max(boxed[n][1] or 0 for n in numbers) or px * (record.mm_per_px or 0)
-            flaws.append((px, mm, not hit.isdisjoint(numbers)))
-    figures: dict[str, float] = {"false flaws": false_flaws} if sighting_hits or flaws else {}
-    if not flaws:
-        return Scores(figures)
-    in_px, in_mm, found = np.transpose(flaws)
-    unit, detection = "mm" if in_mm.min() > 0 else "px", fit_detection(in_mm if in_mm.min() > 0 else in_px, found > 0)
-    figures |= {"labelled flaws": len(flaws), "flaws found": int(found.sum()), "box recall": float(mean(box_hits))}
-    figures |= {"precision": float(mean(sighting_hits))} if sighting_hits else {}
-    sizes = {f"a90, {unit}": detection.a90, f"a90/95, {unit}": detection.a90_95}
-    marks, notes = {name: size for name, size in sizes.items() if size}, []
-    if not detection.a90_95:
-        notes.append(
-            "a90/95 is unknown: it takes more labelled flaws, some of them large enough to be found every time."
-        )
-    elif any(row.text("view") and not row.text("flaw") for each in parts for row in each.rows):
-        notes.append("Some boxes name no flaw, so each counted as one. If several show one flaw, a90/95 is not valid.")
-    curve = detection.curve if detection.a90 else None
-    plot = partial(detection_curve, detection.sizes, detection.hits, curve, marks, unit)
-    return Scores(figures | marks, notes, {"detection.png": plot})
+        boxes = list(map(box_of, rows))
+        hits = [_hit(each, boxes) for flaw in record.flaws for each in flaw.sightings]
+        hit = set[int]().union(*hits)
+        sighting_hits += map(bool, hits)
+        box_hits += [number in hit for number in range(len(boxes))]
+        false += [
+            Miss(
+                "false flaws",
+                f"{record.source}: flaw {flaw.id} ({flaw.particulars()}).",
+                record.files.get(f"flaw_{flaw.id}"),
+            )
+            for flaw in record.flaws
+            if not is_among(flaw, boxes)
+        ]
+        if not any(record.steps) and len({box.view for box in boxes if not box.flaw}) > 1:
+            unjoined.append(record.source)
+        for group in physical_flaws(boxes, record):
+            size_px = median(boxes[n].side_px() for n in group)
+            size_mm = max(rows[n].optional("size_mm") or 0 for n in group) or size_px * (record.mm_per_px or 0)
+            flaws.append(KnownFlaw(size_mm or None, size_px, not hit.isdisjoint(group)))
+            if hit.isdisjoint(group):
+                missed.append(_missed([boxes[n] for n in group], record))
+    figures: dict[str, float] = {"false flaws": len(false)} if sighting_hits or flaws else {}
+    figures |= {"box recall": float(mean(box_hits))} if box_hits else {}
+    figures |= {"precision": float(mean(sighting_hits))} if box_hits and sighting_hits else {}
+    notes = [
+        f"The motion of {source} is not known, so a missed flaw counts once for each box. Name the boxes' flaws."
+        for source in unjoined
+    ]
+    return Scores(figures, notes, flaws, missed + false)

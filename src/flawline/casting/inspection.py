@@ -58,8 +58,10 @@ class CastingInspection(Inspection["CastingRecipe", "CastingRecord"]):
 
         return Zone
 
-    def check_zone(self, zone: Settings, record: CastingRecord) -> None:
+    def check_zone(self, zone: Settings, record: CastingRecord, recipe: CastingRecipe) -> None:
         from flawline.casting.recipe import Zone
 
-        if isinstance(zone, Zone) and zone.is_in_mm() and not record.mm_per_px:
-            raise InputError("A limit in mm needs a scale. Set mm_per_px in the recipe first.")
+        if isinstance(zone, Zone) and zone.is_in_mm() and not (recipe.mm_per_px or record.mm_per_px):
+            raise InputError(
+                "A limit in mm needs a scale. Write mm_per_px, the size of a pixel, into the recipe's file."
+            )

@@ -1,11 +1,12 @@
 """Labelled boxes round flaws, and the table that holds them."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from flawline.core.labels import LabelRow
+from flawline.casting.record import Flaw
+from flawline.core.labels import LabelRow, defect_in
 from flawline.sources.tables.rows import read_rows
 
 MARGIN_PX = 3
@@ -22,6 +23,18 @@ class Box(NamedTuple):
 
     def holds(self, x: float, y: float) -> bool:
         return self.x0 - MARGIN_PX <= x <= self.x1 + MARGIN_PX and self.y0 - MARGIN_PX <= y <= self.y1 + MARGIN_PX
+
+    def middle(self) -> tuple[float, float]:
+        return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
+
+    def side_px(self) -> float:
+        return max(self.x1 - self.x0, self.y1 - self.y0, 1)
+
+
+def is_among(flaw: Flaw, boxes: Sequence[Box]) -> bool:
+    """A third of its sightings or more lie in them."""
+    hits = [any(box.view == s.view and box.holds(s.x_px, s.y_px) for box in boxes) for s in flaw.sightings]
+    return 3 * sum(hits) >= len(hits)
 
 
 COLUMNS = Box._fields[:5]
@@ -40,5 +53,16 @@ def box_of(row: LabelRow) -> Box:
     return Box(row.whole("view"), x0, y0, x1, y1, row.text("flaw"))
 
 
+def boxed(rows: Iterable[LabelRow], decision: str = "confirmed") -> list[LabelRow]:
+    """The rows with a box round a flaw; or, for "struck", round what was reported as one and is none."""
+    chosen = []
+    for row in rows:
+        if (own := row.text("decision").lower() or "confirmed") not in ("confirmed", "struck"):
+            raise row.error(f"decision is {own!r}. Use confirmed or struck")
+        if own == decision and defect_in(row, "view"):
+            chosen.append(row)
+    return chosen
+
+
 def read_boxes(path: Path) -> list[Box]:
-    return [box_of(row) for row in read_rows(path, COLUMNS)]
+    return [box_of(row) for row in boxed(read_rows(path, COLUMNS))]

@@ -15,7 +15,7 @@ from flawline.casting.comparison.taught import TaughtPart
 from flawline.casting.comparison.taught_file import load_taught
 from flawline.casting.judging.findings import judge_coverage, judge_flaws, judge_views, wrong_polarity
 from flawline.casting.judging.measure import measure
-from flawline.casting.judging.zones import follow, locate, outline
+from flawline.casting.judging.zones import follow, locate, outlines_of
 from flawline.casting.motion.candidate_shifts import correct_by_candidates
 from flawline.casting.motion.flow import motion_by_flow
 from flawline.casting.motion.step import Motion, is_full_turn
@@ -78,6 +78,7 @@ class CastingResult:
     warnings: list[str] = field(default_factory=list)
     stages: list[Stage] = field(default_factory=list)
     full_turn: bool | None = None
+    steps: list[list[float] | None] = field(default_factory=list)
     clipped_share: float | None = None
     smallest_void_px: float | None = None
     model_sha256: str | None = None
@@ -134,7 +135,7 @@ def decide(observed: Observations, recipe: CastingRecipe, taught: TaughtPart | N
         flaws, undecided = _with_deviations(flaws, undecided, observed, comparison, recipe)
         maps["heat_map"] = partial(heat_map, exposure.thumbnails, comparison.heat)
     flaws, undecided = _numbered(flaws, 1), _numbered(undecided, len(flaws) + 1)
-    outlines = [outline(zone, observed, recipe.voids == "dark") for zone in recipe.zones]
+    outlines = [each for zone in recipe.zones for each in outlines_of(zone, observed, recipe.voids == "dark")]
     memberships = {flaw.id: locate(flaw, outlines, observed) for flaw in flaws + undecided}
     findings, flaws, undecided = judge_flaws(flaws, undecided, memberships, recipe)
 
@@ -150,6 +151,7 @@ def decide(observed: Observations, recipe: CastingRecipe, taught: TaughtPart | N
         warnings=warnings + tracks.warnings,
         stages=_stages(observed, tracks),
         full_turn=exposure.poses > 1 and is_full_turn(observed.motion),
+        steps=[step.as_stored() if step else None for step in observed.motion],
         clipped_share=round(exposure.clipped_share(), 3),
         smallest_void_px=None if recipe.method == "paper" else seen.smallest_void_px(),  # it is what the net finds
         maps=dict(maps),

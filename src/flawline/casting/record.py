@@ -1,9 +1,9 @@
 """The result of a casting inspection, as it is stored."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from flawline.core.finding import Code, Frozen, Outcome, Place
-from flawline.core.record import Mark, Record, Table
+from flawline.core.record import Mark, Measure, Record, Table
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered
 
@@ -82,6 +82,8 @@ class CastingRecord(Record):
     size_px: tuple[int, int] | None = None
     mm_per_px: float | None = None
     full_turn: bool | None = None
+    steps: list[list[float] | None] = []
+    """The homography from each view to the next, by rows; the last leads back to the first. Null where unknown."""
     stages: list[Stage] = []
     clipped_share: float | None = None
     """Of the views' area, what is black or white."""
@@ -161,12 +163,25 @@ class CastingRecord(Record):
         ]
         return zones + marks
 
+    def measures(self) -> dict[str, Measure]:
+        if not (flaws := [flaw for flaw in self.flaws + self.undecided if flaw.outcome != "ignored"]):
+            return {}
+        if not self.mm_per_px:
+            return {"longest_flaw_px": Measure(max(flaw.length_px for flaw in flaws))}
+        limits: dict[str, Any] = self.recipe
+        return {
+            "longest_flaw_mm": Measure(max(flaw.length_mm or 0 for flaw in flaws), limits.get("max_length_mm")),
+            "largest_flaw_mm2": Measure(max(flaw.area_mm2 or 0 for flaw in flaws), limits.get("max_area_mm2")),
+        }
+
+    def view_picture(self, view: int) -> str | None:
+        """Under the output folder."""
+        table = self.files.get("sightings")
+        return table and table.replace("sightings.csv", f"view-{view}.jpg")
+
     def lead_picture(self) -> str | None:
         """A part without flaws shows its first view."""
-        first_view = (
-            self.files["sightings"].replace("sightings.csv", "view-0.jpg") if "sightings" in self.files else None
-        )
-        return super().lead_picture() or self.files.get("flaw_1") or first_view
+        return super().lead_picture() or self.files.get("flaw_1") or self.view_picture(0)
 
     def tables(self) -> dict[str, Table]:
         rows: Table = {}

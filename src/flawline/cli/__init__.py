@@ -26,6 +26,7 @@ COMMANDS = {
     "calibrate": "Fit a weld rig's camera, laser and mount.",
     "align": "Show focus, centring and tilt while you align an endoscope.",
     "evaluate": "Score results against your own labels.",
+    "qualify": "Study repeatability, escapes and detection, for an auditor.",
     "report": "Write a run's report again, or its archive PDF.",
     "recipe": "Print a recipe of the defaults.",
     "simulate": "Make simulated input with its truth.",

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from statistics import mean
 
 from flawline.connector.record import ConnectorRecord
-from flawline.core.labels import Labelled, Scores
+from flawline.core.labels import Labelled, Scores, defect_in
 
 
 def score(parts: Sequence[Labelled[ConnectorRecord]]) -> Scores:
     named = [
-        set(each.record.defects) == {word for row in each.rows for word in row.text("defects").lower().split()}
+        set(each.record.defects) == {word for row in each.rows for word in defect_in(row, "defects").split()}
         for each in parts
-        if any(row.text("defects") for row in each.rows)
+        if any(defect_in(row, "defects") for row in each.rows)
     ]
     return Scores({"share of defects named rightly": float(mean(named))} if named else {})

@@ -1,9 +1,10 @@
 """The result of a connector inspection, as it is stored."""
 
-from typing import Literal
+from statistics import fmean
+from typing import Any, Literal
 
 from flawline.core.finding import Code, Coverage, Frozen, Outcome
-from flawline.core.record import Mark, Record
+from flawline.core.record import Mark, Measure, Record
 from flawline.core.verdict import Verdict
 
 State = Literal["intact", "broken", "displaced"]
@@ -159,6 +160,23 @@ class ConnectorRecord(Measured, Record):
             for number, wire in enumerate(socket.wires, 1)
         ]
         return wires + super().marks()
+
+    def measures(self) -> dict[str, Measure]:
+        def within(value: float | None, key: str) -> Measure | None:
+            limits: Any = self.recipe.get(key)
+            tolerance = limits[1] - limits[0] if isinstance(limits, list) else limits
+            return None if value is None else Measure(value, tolerance)
+
+        gauges = self.gauges
+        diameter = fmean(gauges.wire_diameters_mm) if gauges.wire_diameters_mm else None
+        measures = {
+            "wire_diameter_mm": within(diameter, "wire_diameter_limits_mm"),
+            "widest_spacing_deg": within(max(gauges.spacings_deg, default=None), "spacing_limits_deg"),
+            "twist_deg": within(gauges.twist_deg and abs(gauges.twist_deg), "twist_limits_deg"),
+            "roundness_mm": within(gauges.roundness_mm, "roundness_limit_mm"),
+            "clear_bore_mm": within(gauges.clear_bore_mm, "clear_bore_limits_mm"),
+        }
+        return {name: measure for name, measure in measures.items() if measure}
 
     def lead_picture(self) -> str | None:
         return self.files.get("overlay") or self.files.get("picture")

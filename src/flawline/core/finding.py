@@ -10,7 +10,7 @@ from flawline.core.verdict import Verdict
 from flawline.core.wording import quantity
 
 NOT_INSPECTED = "not_inspected"  # the code of the one finding that makes a record an error
-SCORES = ("evidence", "support", "log ratio", "log taper")  # units that mean nothing to a reader
+SCORES = ("evidence", "support", "log ratio", "log taper", "radii", "spreads")  # units that mean nothing to a reader
 
 
 class Frozen(BaseModel):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 if TYPE_CHECKING:
     from flawline.arrays import Array
     from flawline.core.context import Context
+    from flawline.core.finding import Finding
     from flawline.core.labels import Labelled, Scores
     from flawline.core.part import Part, PartForm
     from flawline.core.recipe import Recipe
@@ -26,6 +27,8 @@ class Inspected(NamedTuple):
     """Gives the frames of these numbers, grey or RGB, on which the findings' places are drawn."""
     write_files: Callable[[], dict[str, Path]] = dict
     """Writes the inspection's own pictures and tables into the context's folder, and names them."""
+    diagram: Callable[[Finding, int], Array | None] = lambda finding, width_px: None
+    """Draws what explains a finding, in RGB, to stand under the picture of its place."""
 
 
 class Page(NamedTuple):
@@ -44,7 +47,7 @@ class Inspection[OwnRecipe: Recipe, OwnRecord: Record](ABC):
     truth_columns: ClassVar[tuple[str, ...]] = ()
     """Of the truth.csv that may lie beside a part."""
     defect_column: ClassVar[str | None] = None
-    """A column of labels that is filled only for a bad part."""
+    """A column of labels that names a bad part's defect, and says "none" for a good one."""
 
     @property
     @abstractmethod
@@ -90,8 +93,8 @@ class Inspection[OwnRecipe: Recipe, OwnRecord: Record](ABC):
         """
         return None
 
-    def check_zone(self, zone: Settings, record: OwnRecord) -> None:  # noqa: B027
-        """Raises InputError if the zone, drawn on this record's part, could not be used."""
+    def check_zone(self, zone: Settings, record: OwnRecord, recipe: OwnRecipe) -> None:  # noqa: B027
+        """Raises InputError if the zone, drawn on this record's part, could not be used in the recipe."""
 
 
 AnyInspection = Inspection[Any, Any]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue
 
@@ -23,6 +23,12 @@ class Mark(Frozen):
     box_px: tuple[float, float, float, float] | None = None
     outline_px: list[tuple[float, float]] = []
     label: str = ""
+
+
+class Measure(NamedTuple):
+    value: float
+    tolerance: float | None = None
+    """The width of the range that the recipe allows it."""
 
 
 class Decided(Frozen):
@@ -95,6 +101,10 @@ class Record(Frozen):
         (copy := self.model_copy())._conclude(findings)
         return copy
 
+    def name(self) -> str:
+        """What the plant calls the part."""
+        return self.identity.get("serial", self.part)
+
     def remarks(self) -> list[str]:
         """Its reasons, but for those that only repeat its findings."""
         said = {*self.sentences(), *(each.message for each in self.findings)}
@@ -121,6 +131,10 @@ class Record(Frozen):
     def summary(self) -> tuple[float | str | None, ...]:
         """The values of its COLUMNS."""
         return ()
+
+    def measures(self) -> dict[str, Measure]:
+        """Those whose repeatability `flawline qualify` studies. A name ends in its unit."""
+        return {}
 
     def frame_count(self) -> int:
         return 1

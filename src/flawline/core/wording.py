@@ -1,6 +1,6 @@
 """Small pieces of the sentences that findings and messages are made of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 
@@ -27,6 +27,17 @@ def heading(name: str) -> str:
     words, _, last = name.rpartition("_")
     unit = {"mm": "mm", "mm2": "mm²", "px": "px", "deg": "degrees", "s": "s"}.get(last)
     return (f"{words}, {unit}" if unit and words else name).replace("_", " ").capitalize()
+
+
+def in_words(value: object) -> str:
+    """A setting's value, without quotes or nulls."""
+    if isinstance(value, dict):
+        return "{" + settings_in_words(value) + "}"
+    return f"[{', '.join(map(in_words, value))}]" if isinstance(value, list | tuple) else str(value)
+
+
+def settings_in_words(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{key} = {in_words(value)}" for key, value in settings.items() if value not in (None, []))
 
 
 def printable(name: object) -> str:

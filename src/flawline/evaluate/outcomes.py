@@ -1,12 +1,11 @@
 """Verdicts against labels."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from flawline.core.inspection import Inspections
-from flawline.core.labels import Labelled, Scores
+from flawline.core.labels import Labelled, Miss
 from flawline.core.record import Record
 from flawline.core.verdict import Verdict
+from flawline.evaluate.rates import Rate
 
 OUTCOMES = {
     (True, Verdict.ACCEPT): "bad parts accepted",
@@ -16,22 +15,39 @@ OUTCOMES = {
     (True, Verdict.REJECT): "bad parts rejected",
     (False, Verdict.ACCEPT): "good parts accepted",
 }
+WRONG = list(OUTCOMES.values())[:3]
+NO_VERDICT = "parts without a verdict"
+Parts = Sequence[Labelled[Record]]
 
 
-def outcomes(parts: Sequence[Labelled[Record]]) -> dict[str, list[str]]:
+def outcome_of(part: Labelled[Record]) -> str | None:
+    """None if its labels do not say whether it is good."""
+    return None if part.is_bad is None else OUTCOMES.get((part.is_bad, part.record.verdict), NO_VERDICT)
+
+
+def outcomes(parts: Parts) -> dict[str, list[str]]:
     """The parts' sources under each outcome, the worst first."""
-    listed: dict[str, list[str]] = {name: [] for name in (*OUTCOMES.values(), "parts without a verdict")}
-    for each in parts:
-        if (is_bad := each.is_bad) is not None:
-            listed[OUTCOMES.get((is_bad, each.record.verdict), "parts without a verdict")].append(each.record.source)
+    listed: dict[str, list[str]] = {name: [] for name in (*OUTCOMES.values(), NO_VERDICT)}
+    for part in parts:
+        if name := outcome_of(part):
+            listed[name].append(part.record.source)
     return listed if any(listed.values()) else {}
 
 
-def own_scores(parts: Sequence[Labelled[Record]], results: Path, inspections: Inspections) -> Scores:
-    """What each inspection adds for its own parts."""
-    total = Scores()
-    for name, inspection in inspections.items():
-        own = [each for each in parts if each.record.inspection == name]
-        if own and (scores := inspection.score(own, results)):
-            total = Scores(total.figures | scores.figures, total.notes + scores.notes, total.plots | scores.plots)
-    return total
+def rates(takes: Sequence[Parts]) -> dict[str, Rate]:
+    """Each of `takes` is of one part, which counts under every outcome that any take has.
+
+    A rate is of the bad parts or of the good ones, as far as they got a verdict.
+    """
+    seen = [(each[0].is_bad, {outcome_of(take) for take in each} - {None, NO_VERDICT}) for each in takes]
+    return {
+        name: Rate(sum(name in own for own in alike), len(alike))
+        for (is_bad, _), name in OUTCOMES.items()
+        if (alike := [own for label, own in seen if label == is_bad and own])
+    }
+
+
+def wrong_verdicts(parts: Parts) -> Iterator[Miss]:
+    for kind in WRONG:
+        for record in (part.record for part in parts if outcome_of(part) == kind):
+            yield Miss(kind, f"{record.source}: {record.reasons[0]}", record.lead_picture())

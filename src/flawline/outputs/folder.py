@@ -21,8 +21,8 @@ from flawline.outputs.durable import sync_folders, write_durably
 from flawline.outputs.tables import append_rows
 from flawline.sources.parts import RESULTS_FILE, RESULTS_HOME
 
-RUN_FILE, TABLE_FILE = "run.json", "results.csv"
-OWN_NAMES = (RESULTS_FILE, TABLE_FILE, RUN_FILE, "report.html", "parts")
+RUN_FILE, TABLE_FILE, ORDER_FILE = "run.json", "results.csv", "report.js"
+OWN_NAMES = (RESULTS_FILE, TABLE_FILE, RUN_FILE, "report.html", ORDER_FILE, "parts")
 
 
 class RunFile(BaseModel):
@@ -94,20 +94,17 @@ def read_records(folder: Path, inspections: Inspections) -> Iterator[Record]:
                     raise InputError(f"{path}, line {number}, is damaged, or from a later Flawline.") from error
 
 
-def standing_records(folder: Path, inspections: Inspections) -> list[Record]:
-    """Without those that --resume has put a later one in the place of."""
-    records = enumerate(read_records(folder, inspections))
-    return list({record.location or number: record for number, record in records}.values())
+def standing_records(folder: Path, inspections: Inspections) -> Iterator[Record]:
+    """Without those that --resume has put a later one in the place of. The file is read twice, to keep memory flat."""
+    last = {record.location or number: number for number, record in enumerate(read_records(folder, inspections))}
+    standing = set(last.values())
+    return (record for number, record in enumerate(read_records(folder, inspections)) if number in standing)
 
 
-def _run_of(folder: Path) -> RunFile:
+def run_of(folder: Path) -> RunFile:
     with suppress(OSError, ValueError):
         return RunFile.model_validate_json((folder / RUN_FILE).read_bytes())
     return RunFile()
-
-
-def expected_parts(folder: Path) -> int:
-    return _run_of(folder).parts
 
 
 class OutputFolder:
@@ -130,7 +127,7 @@ class OutputFolder:
             check_unused(self.path)
             results.touch()
             sync_folders(self.path)
-        if results.stat().st_size and _run_of(self.path).recipe_sha256 != fingerprint:
+        if results.stat().st_size and run_of(self.path).recipe_sha256 != fingerprint:
             raise InputError(f"The run in {self.path} had another recipe, rig or taught part, so it cannot be resumed.")
 
     def expect(self, parts: int) -> None:

@@ -1,6 +1,6 @@
 """Each finding's picture: its frame with the place marked, and beside that the place enlarged."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.core.finding import Finding, Outcome, Place
+from flawline.core.inspection import Inspected
 from flawline.report.images import save_jpeg, to_bytes
 
 HEIGHT_PX, MAX_WIDTH_PX, GAP_PX = 260, 520, 4
@@ -26,7 +27,7 @@ def _rgb(image: Array) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else np.ascontiguousarray(image[..., :3])
 
 
-def _marked(picture: Array, corners: Array, outcome: Outcome) -> Array:
+def marked(picture: Array, corners: Array, outcome: Outcome) -> Array:
     inside = np.clip(corners + np.array([[-CLEAR_PX], [CLEAR_PX]]), 1, np.subtract(picture.shape[1::-1], 2))
     first, last = inside.round().astype(int).tolist()
     return cv2.rectangle(picture, first, last, INKS[outcome], 2)
@@ -45,7 +46,7 @@ def _enlarged(frame: Array, corners: Array, outcome: Outcome) -> Array:
         crop = to_bytes(crop, low - 0.25 * (high - low) - 1e-6, high + 0.25 * (high - low) + 1e-6)
     elif crop.dtype != np.uint8:
         crop = to_bytes(crop, 0, float(crop.max()))
-    return _marked(_rgb(crop), box, outcome)
+    return marked(_rgb(crop), box, outcome)
 
 
 def draw_place(frame: Array, place: Place, outcome: Outcome) -> Array:
@@ -55,24 +56,30 @@ def draw_place(frame: Array, place: Place, outcome: Outcome) -> Array:
     size = [max(round(side * zoom), 1) for side in (width, height)]
     small = cv2.resize(frame, size, interpolation=cv2.INTER_AREA if zoom < 0.4 else cv2.INTER_LINEAR)
     small = small if small.dtype == np.uint8 else to_bytes(small, float(small.min()), float(small.max()))
-    whole = _marked(_rgb(small), (corners + 0.5) * zoom - 0.5, outcome)
+    whole = marked(_rgb(small), (corners + 0.5) * zoom - 0.5, outcome)
     if np.ptp(corners, axis=0).max() > 0.7 * min(height, width):
         return whole
     padded = cv2.copyMakeBorder(whole, 0, HEIGHT_PX - len(whole), 0, GAP_PX, cv2.BORDER_CONSTANT, value=(255,) * 3)
     return cv2.hconcat([padded, _enlarged(frame, corners, outcome)])
 
 
-def with_pictures(
-    findings: list[Finding], frames: Callable[[Collection[int]], Iterable[tuple[int, Array]]], folder: Path, out: Path
-) -> list[Finding]:
+def _with_diagram(picture: Array, finding: Finding, inspected: Inspected) -> Array:
+    width = max(picture.shape[1], MAX_WIDTH_PX)
+    if (diagram := inspected.diagram(finding, width)) is None:
+        return picture
+    padding = (0, GAP_PX, 0, width - picture.shape[1])
+    return cv2.vconcat([cv2.copyMakeBorder(picture, *padding, cv2.BORDER_CONSTANT, value=(255,) * 3), diagram])
+
+
+def with_pictures(inspected: Inspected, folder: Path, out: Path) -> list[Finding]:
     """Write the picture of each finding that has a place into `folder`, which lies under `out`, and name it."""
-    places: dict[int, list[tuple[int, Place]]] = {}
+    findings, places = list(inspected.record.findings), defaultdict(list)
     for index, finding in enumerate(findings):
         if finding.place:
-            places.setdefault(finding.place.frame, []).append((index, finding.place))
-    pictured = list(findings)
-    for number, frame in frames(places.keys()) if places else ():
-        for index, place in places[number]:
-            path = save_jpeg(folder / f"finding-{index + 1}.jpg", draw_place(frame, place, findings[index].outcome))
-            pictured[index] = findings[index].model_copy(update={"picture": path.relative_to(out).as_posix()})
-    return pictured
+            places[finding.place.frame].append((index, finding, finding.place))
+    for number, frame in inspected.frames(places.keys()) if places else ():
+        for index, finding, place in places[number]:
+            picture = _with_diagram(draw_place(frame, place, finding.outcome), finding, inspected)
+            path = save_jpeg(folder / f"finding-{index + 1}.jpg", picture)
+            findings[index] = finding.model_copy(update={"picture": path.relative_to(out).as_posix()})
+    return findings

@@ -33,3 +33,15 @@ def tinted(picture: Array, layers: list[Layer]) -> Array:
 def heat_layers(heat: Array) -> list[Layer]:
     """Yellow nears the limit, which is 1, and red is past it."""
     return [(np.clip(4 * (heat - 0.65), 0, 1), WARM), (np.clip(8 * (heat - 0.95), 0, 1), HOT)]
+
+
+def stored_file(name: str | None, folder: Path) -> Path | None:
+    """If it is still there. A folder from elsewhere cannot name a file outside itself."""
+    path = folder / (name or "")
+    return path if path.is_file() and path.resolve().is_relative_to(folder.resolve()) else None
+
+
+def read_picture(name: str | None, folder: Path) -> Array | None:
+    """RGB. None if it is missing or damaged."""
+    content = path.read_bytes() if (path := stored_file(name, folder)) else b""
+    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB) if content else None

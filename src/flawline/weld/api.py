@@ -9,6 +9,7 @@ import cv2
 from flawline.arrays import Array
 from flawline.core.context import Context
 from flawline.core.errors import InputError
+from flawline.core.finding import Finding
 from flawline.core.inspection import Inspected
 from flawline.core.part import Part
 from flawline.core.recipe import Method, RecipeLike
@@ -16,13 +17,15 @@ from flawline.sources.frames import Source, array_frames, file_frames, part_or_a
 from flawline.sources.parts import files_of, misgivings
 from flawline.sources.scans.heights import is_scan
 from flawline.vision.threads import thread_pool
-from flawline.weld.grading.findings import judge
+from flawline.weld.grading.findings import Judgement, judge
 from flawline.weld.inputs.live import LiveSource
 from flawline.weld.inputs.recording import Recording
 from flawline.weld.inputs.scan import Scan
 from flawline.weld.inputs.source import WeldSource
 from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Halt, Live, WeldRecord
+from flawline.weld.report.excerpts import Excerpts
+from flawline.weld.report.sections import draw_section
 from flawline.weld.report.writer import ReportWriter
 from flawline.weld.rig import Rig
 from flawline.weld.steering.log import SteeringLog
@@ -50,14 +53,14 @@ def _record(
     recipe: WeldRecipe,
     halts: list[Halt],
     started_s: float,
-) -> WeldRecord:
+) -> tuple[WeldRecord, Judgement]:
     judged, coverage = judge(summary, source.expected_frames, recipe)
     part, live = given if isinstance(given, Part) else None, None
     if isinstance(source, LiveSource):
         stream, stops = source.stream, [each.reason for each in halts]
         live = Live(dropped_frames=stream.dropped, reconnections=stream.connections - 1, stops=stops, halts=halts)
     doubts, warnings = misgivings(part)
-    return WeldRecord(
+    record = WeldRecord(
         part=part.name if part else "arrays",
         source=part.shown if part else "arrays",
         findings=[*judged.findings, *doubts],
@@ -82,6 +85,7 @@ def _record(
         input_sha256=source.sha256(),
         seconds=round(time.perf_counter() - started_s, 3),
     )
+    return record, judged
 
 
 def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Steering | None) -> Inspected:
@@ -104,8 +108,16 @@ def inspect_part(part: Part, recipe: WeldRecipe, context: Context, steering: Ste
             stack.callback(loop.shut_down)  # the robot is stopped before anything else is closed
         summary = summarise(source, recipe, [report.add], report.add_section, loop.add if loop else None)
         report.end(summary)
-    record = _record(part, source, summary, recipe, log.halts if log else [], started_s)
-    return Inspected(record, source.images, lambda: report.finish(record, log.files if log else {}))
+    record, judged = _record(part, source, summary, recipe, log.halts if log else [], started_s)
+    excerpts = Excerpts(source, record, context.folder, recipe.full_video)
+
+    def section(finding: Finding, width_px: int) -> Array | None:
+        stretch = judged.stretches.get(finding.message)
+        return draw_section(stretch, recipe, width_px) if stretch else None
+
+    return Inspected(
+        record, excerpts.frames, lambda: report.finish(record, log.files if log else {}) | excerpts.write(), section
+    )
 
 
 def inspect(
@@ -142,4 +154,4 @@ def inspect(
             else _open_recorded(given, own_rig, chosen, threads.jobs)
         )
         summary = summarise(opened, chosen, [lambda reading, capture: on_reading(reading)])
-    return _record(given, opened, summary, chosen, [], started_s)
+    return _record(given, opened, summary, chosen, [], started_s)[0]

@@ -46,9 +46,13 @@ class WeldInspection(Inspection["WeldRecipe", "WeldRecord"]):
         return score(parts, results)
 
     def page(self) -> Page:
+        from flawline.weld.report.excerpts import MOST_FINDINGS
         from flawline.weld.report.overlay import OPENING_FRAMES
 
-        return Page(Path(__file__).parent / "report" / "weld.html", {"opening_frames": OPENING_FRAMES})
+        return Page(
+            Path(__file__).parent / "report" / "weld.html",
+            {"opening_frames": OPENING_FRAMES, "most_excerpts": MOST_FINDINGS},
+        )
 
     def drawn_frame(self, files: list[Path], record: WeldRecord, number: int) -> Array | None:
         from flawline.sources.scans.heights import is_scan

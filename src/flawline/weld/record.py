@@ -1,12 +1,13 @@
 """The result of a weld inspection, as it is stored."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import JsonValue
 
 from flawline.core.finding import Code, Frozen, Outcome
-from flawline.core.record import Record, Table
+from flawline.core.record import Measure, Record, Table
 from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, numbered, quantity
 from flawline.weld.grading.limits import Kind, Level
@@ -181,7 +182,8 @@ class WeldRecord(Record):
         "narrow_notch": Code("{count} dark lines or narrow dips at a toe may be undercuts, around {frames}."),
         "unexplained": Code("{count} marks are no part of a sound weld, around {frames}."),
         "length_unknown": Code(
-            "{count} imperfections, around {frames}, are allowed only if they are short. Give a speed or odometry."
+            "{count} imperfections, around {frames}, are allowed only if they are short. "
+            "Light the plate, or give a speed."
         ),
         "porosity": Code("Pores lie close together in {count} stretches, around {frames}."),
         "spatter": Code(),
@@ -243,13 +245,46 @@ class WeldRecord(Record):
     def lead_picture(self) -> str | None:
         return super().lead_picture() or self.files.get("still")
 
+    def ungraded(self) -> list[Ungraded]:
+        """Also where grading never began."""
+        if self.not_graded or not self.coverage or self.coverage.share:
+            return self.not_graded
+        span = Span(stripe="", first_frame=0, last_frame=self.frames - 1, from_mm=None, to_mm=None)
+        return [Ungraded(**dict(span), cause="nothing was graded")]
+
+    def measures(self) -> dict[str, Measure]:
+        """The weld's mean sizes, and the worst of each kind of imperfection that it has."""
+        followed = self.stripes.get(self.followed_stripe or "")
+        sizes = followed.sizes if followed else {}
+        names = ("leg_a_mm", "leg_b_mm", "throat_mm") if "throat_mm" in sizes else ("width_mm", "height_mm")
+        measures = {f"mean_{name}": Measure(sizes[name].mean) for name in names if name in sizes}
+        for each in sorted(self.borderline + (self.imperfections or []), key=lambda each: abs(each.value - each.limit)):
+            tolerance = 180 - each.limit if each.unit == "deg" else each.limit
+            measures[f"worst_{each.kind}_{each.unit}"] = Measure(each.value, tolerance or None)
+        return measures
+
     def tables(self) -> dict[str, Table]:
-        listed = self.imperfections if self.format == 1 else None  # from format 2 on they are findings
-        rows: Table = {
-            f"Imperfection {number}": f"{each.particulars()}; the limit is {quantity(each.limit, each.unit)}"
-            for number, each in enumerate(listed or [], 1)
+        def numbered_rows(noun: str, texts: Iterable[str]) -> Table:
+            return {f"{noun} {number}": text for number, text in enumerate(texts, 1)}
+
+        def against_limit(each: Imperfection) -> str:
+            return f"{each.particulars()}; the limit is {quantity(each.limit, each.unit)}"
+
+        def frames(each: Stretch | Junction) -> str:
+            return numbered("frame", range(each.first_frame, each.last_frame + 1))
+
+        graded = {
+            "Imperfections": numbered_rows("Imperfection", map(against_limit, self.imperfections or [])),
+            "Not sure": numbered_rows("Indication", map(against_limit, self.borderline)),
+            "Not graded": numbered_rows("Stretch", (f"{each.where()}: {each.cause}" for each in self.not_graded)),
         }
-        return {"Imperfections": rows, "Technique": self.model_dump(mode="json", include={"size_px", "rig"})}
+        return {
+            **(graded if self.format == 1 else {}),  # from format 2 on they are findings
+            "Junctions": numbered_rows("Junction", (f"{each.kind}, in {frames(each)}" for each in self.junctions)),
+            "Not measured": numbered_rows("Stretch", (f"{frames(each)}: {each.cause}" for each in self.lost)),
+            "Stops": numbered_rows("Stop", self.live.stops if self.live else []),
+            "Technique": self.model_dump(mode="json", include={"size_px", "rig"}),
+        }
 
     def defect_kinds(self) -> list[str]:
         return sorted({each.kind for each in self.imperfections or []})

@@ -57,6 +57,9 @@ class Step:
         guess = apply_homography(inverse, points)
         return apply_homography(inverse, points - self.transfer(guess) + self.on_plane(guess))
 
+    def as_stored(self) -> list[float]:
+        return [float(f"{each:.6g}") for each in (self.homography / self.homography[2, 2]).flat]
+
     @cached_property
     def turns(self) -> float:
         """Its angle, in whole turns. A homography's complex eigenvalues hold it, from any viewpoint."""

@@ -2,6 +2,7 @@ const byId = (id) => document.getElementById(id);
 const { folder, record } = JSON.parse(byId("data").textContent);
 const slider = byId("slider");
 const count = record.view_names.length;
+const STYLES = { "past a limit": "reject", "near a limit": "review", allowed: "allowed", ignored: "ignored" };
 let chosen = null; // the flaw whose crop was clicked
 let timer = null;
 
@@ -11,9 +12,10 @@ function mark(name, attributes) {
   return byId("marks").appendChild(element);
 }
 
-function drawFlaw(flaw, kind, view) {
+function drawFlaw(flaw, isSure, view) {
   const here = flaw.sightings.find((sighting) => sighting.view === view);
   if (!here) return;
+  const kind = !isSure && flaw.outcome === "past a limit" ? "review" : STYLES[flaw.outcome];
   const style = flaw.id === chosen ? `${kind} chosen` : kind;
   if (byId("tracks").checked) {
     const r = record.size_px[0] / 400;
@@ -25,7 +27,7 @@ function drawFlaw(flaw, kind, view) {
   if (view === flaw.best_view) for (const outline of flaw.outlines_px) mark("polygon", { class: style, points: outline.join(" ") });
   const left = x1 > 0.93 * record.size_px[0];
   const place = { x: left ? x0 - 1.5 * pad : x1 + 1.5 * pad, y: here.y_px + pad, "text-anchor": left ? "end" : "start" };
-  mark("text", { class: style, ...place }).textContent = kind === "sure" ? flaw.id : `${flaw.id}?`;
+  mark("text", { class: style, ...place }).textContent = isSure ? flaw.id : `${flaw.id}?`;
 }
 
 function show(wanted = slider.valueAsNumber) {
@@ -36,8 +38,9 @@ function show(wanted = slider.valueAsNumber) {
   byId("caption").textContent = `View ${view} of 0–${count - 1}: ${record.view_names[view]}`;
   byId("marks").replaceChildren();
   if (!byId("overlays").checked) return;
-  for (const flaw of record.flaws) drawFlaw(flaw, "sure", view);
-  for (const flaw of record.undecided) drawFlaw(flaw, "unsure", view);
+  for (const zone of record.zones) if (zone.view === view) mark("polygon", { class: "zone", points: zone.polygon_px.join(" ") });
+  for (const flaw of record.flaws) drawFlaw(flaw, true, view);
+  for (const flaw of record.undecided) drawFlaw(flaw, false, view);
 }
 
 const step = (by) => show(slider.valueAsNumber + by);
@@ -48,15 +51,14 @@ byId("play").onclick = () => {
   byId("play").textContent = timer ? "Stop" : "Play";
 };
 for (const id of ["slider", "overlays", "tracks", "enhance"]) byId(id).oninput = () => show();
-byId("picture").addEventListener("error", () => {
-  byId("caption").textContent = "The views are missing: keep this page with the folder that it came in.";
-});
 document.addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (by && event.target !== slider) step(by);
+  if (by && !event.target.matches("input")) step(by);
 });
 for (const link of document.querySelectorAll("a[data-view]")) {
-  link.onclick = () => {
+  link.onclick = (event) => {
+    event.preventDefault(); // the address holds the gallery's filter
+    byId("viewer").scrollIntoView();
     chosen = Number(link.dataset.flaw);
     show(Number(link.dataset.view));
   };

@@ -1,7 +1,7 @@
 """Learn a type of casting from sound parts, and try it on simulated voids put into them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from flawline.casting.api import with_technique
 from flawline.casting.candidates.search import find_candidates
 from flawline.casting.comparison.examples import Example
 from flawline.casting.comparison.taught import TaughtPart
+from flawline.casting.labels import Box, is_among
 from flawline.casting.observations import Observations
 from flawline.casting.pipeline import METHODS, decide, observe, why_unjudgeable
 from flawline.casting.quality.coverage import FIELD_MM
@@ -31,7 +32,7 @@ SIZES = (1 / 192, 1 / 128, 1 / 96, 1 / 64, 1 / 48, 1 / 32)  # of a view's longer
 VOIDS_A_SIZE = 8
 GROSS = 1.5  # limits: an example that deviates by less shows how sound parts vary
 # Examples may go over different arcs, and they show what is air.
-ALLOWED_IN_AN_EXAMPLE = {"indication", "mostly_white", "view_unmatched", VIEWS_MISSING}
+ALLOWED_IN_AN_EXAMPLE = {"mostly_white", "view_unmatched", VIEWS_MISSING}
 OTHER_PART = "Its views match no other example's."
 
 
@@ -52,15 +53,15 @@ def _look(part: Part, base: CastingRecipe, threads: Threads) -> tuple[Observatio
     return observe(images, exposure, METHODS["default"], threads), recipe
 
 
-def _fault(observed: Observations, recipe: CastingRecipe, others: TaughtPart | None, threads: Threads) -> str | None:
-    """What looks like a flaw is regular only if another example has it too."""
+def _fault(
+    observed: Observations, recipe: CastingRecipe, struck: list[Box], others: TaughtPart | None, threads: Threads
+) -> str | None:
+    """What looks like a flaw is regular only if another example has it too, or a person has struck it."""
     result = decide(observed, recipe, replace(others, leniency=GROSS) if others else None, threads)
-    if result.flaws:
-        flaw = result.flaws[0]
-        return (
-            f"{counted(len(result.flaws), 'flaw')} found. Flaw {flaw.id} ({flaw.particulars()}) is in no other example."
-        )
-    doubts = [each for each in result.findings if each.code not in ALLOWED_IN_AN_EXAMPLE]
+    if flaws := [flaw for flaw in result.flaws if not is_among(flaw, struck)]:
+        flaw = flaws[0]
+        return f"{counted(len(flaws), 'flaw')} found. Flaw {flaw.id} ({flaw.particulars()}) is in no other example."
+    doubts = [each for each in result.findings if not each.ids and each.code not in ALLOWED_IN_AN_EXAMPLE]
     return (OTHER_PART if doubts[0].code == "other_part" else doubts[0].message) if doubts else None
 
 
@@ -81,8 +82,13 @@ def _try_voids(observed: Observations, recipe: CastingRecipe, taught: TaughtPart
     return counts
 
 
-def teach(sources: Sequence[Path], base: CastingRecipe, threads: Threads) -> Taught:
-    if len(parts := find_parts(sources)) > MAX_EXAMPLES:
+def teach(
+    sources: Sequence[Path], base: CastingRecipe, threads: Threads, struck: Mapping[Path, list[Box]] | None = None
+) -> Taught:
+    """`struck` are further sound parts, each with the boxes in which a person has found no flaw."""
+    excused = {str(source): boxes for source, boxes in (struck or {}).items()}
+    parts = [*(find_parts(sources) if sources else ()), *(Part((source,)) for source in struck or ())]
+    if len(parts) > MAX_EXAMPLES:
         raise InputError(f"There are {len(parts)} sequences, past the limit of {MAX_EXAMPLES}. Three are enough.")
     kept = {
         "mm_per_px",
@@ -109,7 +115,8 @@ def teach(sources: Sequence[Path], base: CastingRecipe, threads: Threads) -> Tau
     if looks:
         names, taught = learn()
         for number, name in enumerate(names):
-            faults[name] = _fault(*looks[name], taught.without(number) if len(names) > 1 else None, threads)
+            others = taught.without(number) if len(names) > 1 else None
+            faults[name] = _fault(*looks[name], excused.get(name, []), others, threads)
     left_out |= {name: fault for name, fault in faults.items() if fault}
     if not (good := [name for name in looks if name not in left_out]):
         causes = " ".join(f"{source}: {cause}" for source, cause in list(left_out.items())[:3])

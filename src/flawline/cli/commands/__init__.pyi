@@ -4,6 +4,7 @@ from .backups import restore as restore
 from .calibrate import calibrate as calibrate
 from .demo import demo as demo
 from .evaluate import evaluate as evaluate
+from .qualify import qualify as qualify
 from .recipe import recipe as recipe
 from .report import report as report
 from .serve import serve as serve

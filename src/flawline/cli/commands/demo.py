@@ -59,7 +59,7 @@ def demo(*, out: Path | None = None) -> None:
         Job(INSPECTIONS["casting"], Part((wheel / "views",)), CastingRecipe(mm_per_px=round(sequence.mm_per_px, 4))),
         *(Job(INSPECTIONS["connector"], Part((picture,)), ConnectorRecipe()) for picture in pictures),
     ]
-    run_jobs(jobs, Run(out), in_full=True)
+    run_jobs(jobs, Run(out), in_full=False)
     course = site.make_course(1, COURSE_MM)
     journey = crawler.steer(crawler.Crawler(course, Head((320, 240)), crawler.far_off(1), 1), COURSE_MM)
     plot = crawler_path(course.welds, journey.places, journey.errors_mm, crawler.PROBE_MM, out / "steering.png")

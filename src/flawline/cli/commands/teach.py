@@ -1,15 +1,13 @@
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from flawline.casting.recipe import CastingRecipe
+from flawline.cli.results import Paths, labelled_inputs
 from flawline.cli.terminal import say, working
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.core.errors import InputError
 from flawline.core.wording import counted
-
-Paths = Annotated[list[Path] | None, Parameter(consume_multiple=True, negative=())]
 
 teach = App(help="Learn a part type from good parts.")
 
@@ -17,7 +15,9 @@ teach = App(help="Learn a part type from good parts.")
 @teach.command(name="casting")
 def teach_casting(
     *,
-    good: Annotated[list[Path], Parameter(consume_multiple=True)],
+    good: Paths = None,
+    labels: Paths = None,
+    results: Path | None = None,
     out: Path = Path("recipe.toml"),
     recipe: Path | None = None,
     mm_per_px: float | None = None,
@@ -27,20 +27,32 @@ def teach_casting(
 
     Args:
         good: The sequences, or a folder of them.
+        labels: Those saved from reports, or a station's decisions. Good parts are added, and struck flaws are learnt.
+        results: The run's output folder, or the station's data folder, that the labels are of.
         out: The recipe to write. What was learnt goes beside it, as .npz.
         recipe: A recipe whose other settings are kept.
         mm_per_px: Size of a pixel at the part.
         jobs: Cores to use; by default all.
     """
     from flawline.casting.comparison.taught_file import save_taught
+    from flawline.casting.labels import box_of, boxed
+    from flawline.casting.teach.part_type import MAX_EXAMPLES
     from flawline.casting.teach.part_type import teach as learn
     from flawline.outputs.folder import check_new_file
 
+    decided = labelled_inputs("casting", results, labels)
+    sound = [(source, part) for source, part in decided if part.is_bad is False and not boxed(part.rows)]
+    if not good and not sound:
+        raise InputError("Give sound parts with --good, or --labels with a good part that has no confirmed flaw.")
+    sound.sort(key=lambda each: not boxed(each[1].rows, "struck"))  # these have the most to teach
+    struck = {source: list(map(box_of, boxed(part.rows, "struck"))) for source, part in sound[:MAX_EXAMPLES]}
+    if len(sound) > MAX_EXAMPLES:
+        say(f"Of {len(sound)} parts that are labelled good, {MAX_EXAMPLES} are taken: first those with struck flaws.")
     base, learnt = CastingRecipe.load(recipe, mm_per_px=mm_per_px), out.with_suffix(".npz")
     check_new_file(out)
     check_new_file(learnt)
     with working(jobs) as threads:
-        taught = learn(good, base, threads)
+        taught = learn(good or [], base, threads, struck)
     save_taught(learnt, taught.part)
     out.write_text(base.model_copy(update={"taught": learnt}).to_toml(out.parent), encoding="utf-8")
     for source, cause in taught.left_out.items():
@@ -53,25 +65,12 @@ def teach_casting(
         say(f"  {size:>8}  {found} of {tried}")
 
 
-def _decided(labels: Path, results: Path) -> tuple[list[Path], list[Path]]:
-    """The pictures of the parts that are labelled good, and bad."""
-    from flawline.cli.results import labelled_parts
-
-    pictures: dict[bool | None, list[Path]] = {False: [], True: [], None: []}
-    for part in labelled_parts(results, labels)[0]:
-        if part.record.inspection != "connector":
-            raise InputError(f"{results} holds parts of the {part.record.inspection} inspection, and not connectors.")
-        kept = results / part.record.source  # a station keeps its inputs in its own folder
-        pictures[part.is_bad].append(kept if kept.is_file() else Path(part.record.location or part.record.source))
-    return pictures[False], pictures[True]
-
-
 @teach.command(name="connector")
 def teach_connector(
     *,
     good: Paths = None,
     bad: Paths = None,
-    labels: Path | None = None,
+    labels: Paths = None,
     results: Path | None = None,
     out: Path = Path("recipe.toml"),
     recipe: Path | None = None,
@@ -96,16 +95,15 @@ def teach_connector(
     from flawline.outputs.folder import check_new_file
     from flawline.sources.parts import each_image
 
-    if bool(labels) != bool(results):
-        raise InputError("--labels and --results go together: the decisions, and the folder that holds their parts.")
+    decided = list(labelled_inputs("connector", results, labels))
     if not good and not labels:
         raise InputError("Give pictures of good parts with --good, or a station's decisions with --labels.")
     base, learnt = ConnectorRecipe.load(recipe, ring_mm=ring_mm), out.with_suffix(".npz")
     check_new_file(out)
     check_new_file(learnt)
     good, bad = ([part.source for part in each_image(each or [])] for each in (good, bad))
-    if labels and results:
-        good, bad = (given + decided for given, decided in zip((good, bad), _decided(labels, results), strict=True))
+    good += [source for source, part in decided if part.is_bad is False]
+    bad += [source for source, part in decided if part.is_bad]
     with working(jobs) as threads:
         taught = learn(good, bad, base, threads)
         save_taught(learnt, taught.part)

@@ -140,6 +140,6 @@ def save(folder: Path, samples: Iterable[Sample]) -> list[Path]:
     (folder / "truth.json").write_text(json.dumps(truths), encoding="utf-8")
     with (folder / "labels.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
-            [("part", "defects"), *((name, " ".join(t["defects"])) for name, t in truths.items())]
+            [("part", "defects"), *((name, " ".join(t["defects"]) or "none") for name, t in truths.items())]
         )
     return [folder / "images" / name for name in truths]

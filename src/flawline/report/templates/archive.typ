@@ -1,36 +1,41 @@
-#let parts = json(bytes(sys.inputs.parts))
-#let tones = (reject: "#b3261e", review: "#8a5a00", accept: "#1b6e3c", measured: "#1b6e3c", error: "#4a4f55")
 #set document(title: "Inspection report")
-#set page(paper: "a4", margin: 18mm, numbering: "1 / 1")
-#set text(size: 10pt)
-#set table(stroke: (x, y) => (bottom: 0.4pt + luma(200)), inset: (x: 0pt, y: 3pt), column-gutter: 8pt)
 
-#for part in parts {
-  pagebreak(weak: true)
-  let tone = rgb(tones.at(part.verdict))
-  block(width: 100%, stroke: 1.5pt + tone, inset: 10pt, {
-    heading(text(fill: tone, upper(part.verdict)) + h(1em) + part.part)
-    list(..part.reasons, ..part.warnings.map(warning => "Note: " + warning))
+#let finding-row(number, it) = (
+  {
+    strong(text(fill: tone(it.outcome), upper(it.outcome)) + h(0.6em) + [Finding #number: #it.title])
+    parbreak()
+    it.message
+  },
+  it.value,
+  it.limit,
+  if it.picture == none { text(size: 8pt, "It is of the whole part.") } else { picture(it.picture, most: 72mm) },
+)
+
+#for part in values {
+  set page(header: text(size: 8pt, fill: luma(90), upper(part.verdict) + h(1em) + part.part))
+  block(width: 100%, stroke: 1.5pt + tone(part.verdict), inset: 10pt, {
+    heading(text(fill: tone(part.verdict), upper(part.verdict)) + h(1em) + part.part)
+    let said = list(..part.reasons, ..part.warnings.map(warning => "Note: " + warning))
+    if part.lead == none { said } else { grid(columns: (1fr, auto), gutter: 10pt, said, picture(part.lead, most: 90mm)) }
   })
-  // Pictures keep their own size, and as many stand side by side as fit.
-  par(part.pictures.map(picture => box(width: calc.min(picture.width * 0.39pt, 174mm), inset: (y: 4pt), {
-    stack(spacing: 4pt, image(picture.path, width: 100%), text(size: 8pt, picture.caption))
-  })).join(" ", default: []))
+  if part.findings.len() > 0 {
+    heading(level: 2, outlined: false, "Findings")
+    set table.cell(breakable: false)
+    table(
+      columns: (1fr, 18mm, 16mm, 72mm),
+      table.header(..("Finding", "Value", "Limit", "Place").map(strong)),
+      ..part.findings.enumerate(start: 1).map(pair => finding-row(..pair)).flatten(),
+    )
+  }
+  pictures(part.pictures)
   for (title, rows) in part.tables {
     heading(level: 2, outlined: false, title)
-    if title == "Recipe" {
-      rows.map(row => row.join(" = ")).join(",  ")
-    } else {
-      table(columns: (9em, 1fr), ..rows.map(((key, value)) => (key.replace("_", " "), value)).flatten())
-    }
+    table(columns: (10em, 1fr), ..rows.flatten())
   }
   block(breakable: false, {
     heading(level: 2, outlined: false, "Inspector's decision on " + part.part)
     par("Flawline gave " + upper(part.verdict) + ". " + part.reasons.first())
     ("Accept", "Reject", "Inspect again").map(word => box(square(size: 8pt)) + " " + word).join(h(2em))
-    v(2.5em)
-    grid(columns: (1fr,) * 3, gutter: 14pt, ..("Name", "Date", "Signature").map(word => {
-      block(width: 100%, stroke: (top: 0.6pt), inset: (top: 3pt), text(size: 8pt, word))
-    }))
+    signature("Name")
   })
 }

@@ -17,6 +17,7 @@ GAUGE_MM = 0.1  # the least depth that counts as an imperfection at all
 LAP_STEP = 0.75  # of the thickness, all along the weld
 DEPTHS, MARKS = ("undercut", "underfill"), ("surface_pore", "open_gap")
 CELL_MM = 0.05
+ON_PLATE = "on the plate"
 
 
 def _most_in_any_window(spans: Array, low: float, high: float) -> float:
@@ -111,7 +112,7 @@ class Gauge:
     def of_mark(self, mark: Mark, limits: list[Limit]) -> Stretch | None:
         if not (named := mark.name()):
             return None
-        (name, is_sure), where = named, "in the face" if mark.is_on_face else "on the plate"
+        (name, is_sure), where = named, "in the face" if mark.is_on_face else ON_PLATE
         span = mark.first_frame, mark.last_frame, mark.from_mm, mark.to_mm
         margin_px = float(np.ptp(mark.ends_px, axis=0).max()) / 2 + 3
         stretch = Stretch(name, Outcome.REVIEW, *span, mark.frame, mark.ends_px, margin_px, mark.width_mm)

@@ -122,7 +122,7 @@ class _Wording:
     def _by_length(self, stretch: Stretch, found: Imperfection, rule: str) -> Finding:
         allows = f"{rule} allows it only as a short imperfection"
         if stretch.length_mm is None or stretch.longest_mm is None:
-            message = f"{found.particulars()}; {allows}, and its length is unknown. Give a speed or odometry."
+            message = f"{found.particulars()}; {allows}, and its length is unknown. Light the plate, or give a speed."
             return doubt("length_unknown", message, self.place(stretch)).measured(found.value, found.limit, "mm")
         stretch_of = "100" if stretch.longest_mm == SHORT_MM else "this short weld"
         length, longest = round(stretch.length_mm, 1), round(stretch.longest_mm, 1)
@@ -182,6 +182,8 @@ class Judgement:
     not_graded: list[Ungraded] = field(default_factory=list)
     best_level: Level | None = None
     resolution: Resolution | None = None
+    stretches: dict[str, Stretch] = field(default_factory=dict)
+    """By the message of the finding that each gave."""
 
 
 def _of_grades(grades: Grades, summary: Summary, recipe: WeldRecipe) -> Judgement:
@@ -189,7 +191,8 @@ def _of_grades(grades: Grades, summary: Summary, recipe: WeldRecipe) -> Judgemen
     thaws = {("frames_dropped", each.last_frame) for each in frozen}  # the leap at a frozen stretch's end is part of it
     gaps = [*(each for each in grades.gaps if (each.code, each.first_frame) not in thaws), *frozen]
     stretches, gaps = list(grades.stretches), sorted(gaps, key=lambda each: each.first_frame)
-    findings = [*grades.doubts.values(), *map(wording.finding, stretches + gaps)]
+    worded = [(wording.finding(each), each) for each in stretches + gaps]
+    findings = [*grades.doubts.values(), *(finding for finding, _ in worded)]
     if grades.largest_spatter:
         findings.append(wording.spatter(grades.spatter, grades.largest_spatter))
     if not grades.sight:
@@ -203,6 +206,7 @@ def _of_grades(grades: Grades, summary: Summary, recipe: WeldRecipe) -> Judgemen
     moving = 1 - sum(each.last_frame - each.first_frame for each in frozen) / summary.frames
     return Judgement(
         findings=findings,
+        stretches={finding.message: stretch for finding, stretch in worded},
         graded_share=grades.graded_share * moving,
         imperfections=[wording.imperfection(each) for each in limited if each.outcome == Outcome.REJECT],
         borderline=[wording.imperfection(each) for each in limited if each.outcome == Outcome.REVIEW],

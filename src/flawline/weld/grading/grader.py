@@ -16,8 +16,8 @@ from flawline.weld.recipe import WeldRecipe
 from flawline.weld.record import Junction
 from flawline.weld.rig import Rig
 from flawline.weld.surface.marks import Mark
-from flawline.weld.surface.section import Section
-from flawline.weld.surface.survey import Survey, Surveyed
+from flawline.weld.surface.section import Cut, Section
+from flawline.weld.surface.survey import Judged, Survey, Surveyed
 from flawline.weld.tracking.reading import Reading
 
 CHAPTER_FRAMES, MARGIN_FRAMES = 6000, 1500  # the margins hold a junction that is yet to end, and 100 mm of weld
@@ -59,11 +59,13 @@ class Grader:
         self._junctions, self._on_section = junctions, on_section
         self._frames, self._count, self._judged = np.empty(CHAPTER_FRAMES, FRAME), 0, 0
         self._marks: list[Mark] = []
+        self._cuts: dict[int, Cut | None] = {}  # by frame, until it is judged
         self._graded_and_whole = np.zeros((3, 2))
         self._grades = Grades(levels=list(LEVELS) if recipe.thickness_mm else [])
 
-    def _keep(self, surveyed: Iterable[tuple[Surveyed, Section, list[Mark]]]) -> None:
-        for facts, section, marks in surveyed:
+    def _keep(self, surveyed: Iterable[Judged]) -> None:
+        for facts, section, marks, cut in surveyed:
+            self._cuts[facts.frame] = cut
             self._on_section(self._axis, facts, section)
             self._marks += [mark for mark in marks if mark.name()]
             self._frames[self._count], self._count = (*facts, *section), self._count + 1
@@ -113,7 +115,9 @@ class Grader:
                 grades.spatter += 1
                 grades.largest_spatter = max(grades.largest_spatter or stretch, stretch, key=Stretch.severity)
             else:
+                stretch = stretch._replace(cut=self._cuts.get(stretch.frame))
                 grades.stretches.add(stretch, -1 if stretch.code == "surface_pore" else BRIDGED)
+        self._cuts = {frame: cut for frame, cut in self._cuts.items() if frame > last_frame}
         for level in list(grades.levels):
             stretches, doubts = against(limits_of(level, recipe.joint, recipe.thinner_mm() or 0), level)
             if doubts or any(each.outcome != Outcome.ALLOWED for each in stretches):

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from flawline.arrays import Array
 from flawline.core.finding import Outcome
 from flawline.weld.record import MAX_LISTED
+from flawline.weld.surface.section import Cut
 
 BRIDGED = 4  # frames that do not part two stretches of one kind
 
@@ -31,6 +32,8 @@ class Stretch(NamedTuple):
     """For that rule: how much of it lies in the worst 100 mm, and how much may."""
     longest_mm: float | None = None
     remark: str = ""
+    cut: Cut | None = None
+    """Through its worst frame."""
 
     def severity(self) -> tuple[int, float]:
         return -self.outcome.rank, abs((self.value or 0) - (self.limit or 0))

@@ -55,7 +55,9 @@ class Scan(WeldSource):
 
     def __init__(self, path: Path, recipe: WeldRecipe) -> None:
         if recipe.rig or recipe.speed_mm_s or recipe.odometry:
-            raise InputError(f"{path} holds height profiles, which take no rig, speed or odometry.")
+            raise InputError(
+                f"{path} holds height profiles, which take no rig, speed or odometry. Use a recipe without them."
+            )
         self._path, self._heights = path, _read(path)
         if recipe.joint == "fillet":
             self._heights = _facing_the_corner(self._heights)

@@ -28,8 +28,8 @@ def _caption(weld: Weld) -> str:
     return f"{weld.stripe}: " + ("no weld" if weld.width_px is None else f"{weld.state}, {weld.width_px:.1f} px wide")
 
 
-def draw(reading: Reading, frame: Array) -> Array:
-    """RGB, with even sides, as H.264 needs."""
+def for_video(frame: Array) -> tuple[Array, float]:
+    """RGB, with even sides, as H.264 needs; and by how much it was shrunk."""
     height, width, channels = frame.shape
     zoom = min(WIDEST_PX / max(width, height), 1.0)
     small = (
@@ -40,6 +40,18 @@ def draw(reading: Reading, frame: Array) -> Array:
     small = small if small.dtype == np.uint8 else to_bytes(small, 0, float(small.max()))
     small = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if channels == 1 else small[..., :3]
     picture: Array = cv2.copyMakeBorder(small, 0, small.shape[0] % 2, 0, small.shape[1] % 2, cv2.BORDER_REPLICATE)
+    return picture, zoom
+
+
+def write_captions(picture: Array, lines: list[str], inks: list[tuple[int, int, int]]) -> Array:
+    picture[: 8 + 18 * len(lines), :370] //= 3
+    for row, (line, ink) in enumerate(zip(lines, inks, strict=True), 1):
+        cv2.putText(picture, line, (6, 18 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA)
+    return picture
+
+
+def draw(reading: Reading, frame: Array) -> Array:
+    picture, zoom = for_video(frame)
 
     def fixed(points: Array) -> Array:
         return np.asarray(((points + 0.5) * zoom - 0.5) * 2**SHIFT, np.int32)
@@ -60,19 +72,41 @@ def draw(reading: Reading, frame: Array) -> Array:
         if profile or weld.state != "none":
             lines.append(_caption(weld))
             inks.append(COLOURS[weld.state])
-    picture[: 8 + 18 * len(lines), :370] //= 3
-    for row, (line, ink) in enumerate(zip(lines, inks, strict=True), 1):
-        cv2.putText(picture, line, (6, 18 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA)
-    return picture
+    return write_captions(picture, lines, inks)
+
+
+class Encoder:
+    """An H.264 file, which begins with its first picture."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._clock_ms = path, 0
+        self._container: av.container.OutputContainer | None = None
+
+    def add(self, picture: Array, after_s: float) -> None:
+        if self._container is None:
+            self._container = av.open(self.path.resolve(), "w")
+            self._stream = self._container.add_stream("libx264", 20, {"preset": "ultrafast", "crf": "25"})
+            self._stream.cctx.height, self._stream.cctx.width = picture.shape[:2]
+            self._stream.time_base = self._stream.cctx.time_base = TICK
+        else:
+            self._clock_ms += round(1000 * after_s)
+        frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type,unused-ignore]
+        frame.pts, frame.time_base = self._clock_ms, TICK
+        self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        if self._container:
+            self._container.mux(self._stream.encode())
+            self._container.close()
 
 
 class OverlayVideo:
     def __init__(self, folder: Path, whole: bool) -> None:
         self._folder, self._whole = folder, whole
-        self._container: av.container.OutputContainer | None = None
+        self._encoder = Encoder(folder / "overlay.mp4")
         self._until, self._next_sample = OPENING_FRAMES, 2 * OPENING_FRAMES
         self._losses, self._had_weld = 0, False
-        self._clock_ms, self._last_s = 0, 0.0
+        self._last_s = 0.0
         self._still: tuple[int, Array] | None = None
         self.files: dict[str, Path] = {}
 
@@ -92,23 +126,10 @@ class OverlayVideo:
                 self._still = welds, picture
             # Playback keeps the recording's pace, but not its pauses or the jumps between excerpts.
             gap_s = 0.05 if reading.time_s is None else reading.time_s - self._last_s
-            self._clock_ms += round(1000 * (gap_s if 0.001 <= gap_s <= 0.25 else 0.05)) if self._container else 0
-            self._encode(picture)
+            self._encoder.add(picture, gap_s if 0.001 <= gap_s <= 0.25 else 0.05)
         self._had_weld, self._last_s = welds > 0, reading.time_s or 0.0
 
-    def _encode(self, picture: Array) -> None:
-        if self._container is None:
-            self.files["video"] = self._folder / "overlay.mp4"
-            self._container = av.open(self.files["video"].resolve(), "w")
-            self._stream = self._container.add_stream("libx264", 20, {"preset": "ultrafast", "crf": "25"})
-            self._stream.cctx.height, self._stream.cctx.width = picture.shape[:2]
-            self._stream.time_base = self._stream.cctx.time_base = TICK
-        frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type,unused-ignore]
-        frame.pts, frame.time_base = self._clock_ms, TICK
-        self._container.mux(self._stream.encode(frame))
-
     def close(self) -> None:
-        if self._container and self._still:
-            self._container.mux(self._stream.encode())
-            self._container.close()
-            self.files["still"] = save_jpeg(self._folder / "still.jpg", self._still[1])
+        self._encoder.close()
+        if self._still:
+            self.files = {"video": self._encoder.path, "still": save_jpeg(self._folder / "still.jpg", self._still[1])}

@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from flawline.arrays import Array, arc_lengths
@@ -33,6 +34,13 @@ def _envelopes(record: WeldRecord, table: Path, columns: list[str]) -> tuple[Arr
     return frames, least.T, most.T
 
 
+def _shade(
+    plot: Axes, stretches: Sequence[Span | Stretch | Junction], rows: tuple[float, float], colour: str, label: str
+) -> None:
+    if spans := [(each.first_frame - 0.5, each.last_frame - each.first_frame + 1) for each in stretches]:
+        plot.broken_barh(spans, rows, transform=plot.get_xaxis_transform(), color=colour, zorder=0, label=label)
+
+
 def along_the_weld(record: WeldRecord, table: Path, surface: Surface | None, path: Path) -> Path:
     columns = ["width_px", "bulge_px", "offset_px"]
     if record.rig:
@@ -44,18 +52,19 @@ def along_the_weld(record: WeldRecord, table: Path, surface: Surface | None, pat
     layout = {"left": 0.08, "right": 0.9, "top": 0.95, "bottom": 0.06, "hspace": 0.1}
     *plots, below = figure.subplots(4, sharex=True, height_ratios=(1, 1, 1, 2.4), gridspec_kw=layout)
     frames, least, most = _envelopes(record, table, columns)
-    marked: list[tuple[str, str, Sequence[Span | Stretch | Junction]]] = [
-        ("not measured", LOST, record.lost),
-        ("junction", JUNCTION, record.junctions),
-        *([("past a limit", "#f3b9b4", record.imperfections)] if record.imperfections else []),
+    marked: list[tuple[str, str, Sequence[Span | Stretch]]] = [
+        ("not graded", LOST, record.ungraded()) if record.has_limits() else ("not measured", LOST, record.lost),
+        ("near a limit", "#fbd9a8", record.borderline),
+        ("past a limit", "#f3b9b4", record.imperfections or []),
     ]
     for plot, column, low, high in zip(plots, columns, least, most, strict=True):
         plot.fill_between(frames, low, high, color=LINE, linewidth=1.3)
         plot.set_ylabel(", ".join(column.rsplit("_", 1)).replace("_", " "))
         for label, colour, stretches in marked:
-            spans = [(each.first_frame - 0.5, each.last_frame - each.first_frame + 1) for each in stretches]
-            plot.broken_barh(spans, (0, 1), transform=plot.get_xaxis_transform(), color=colour, zorder=0, label=label)
-    plots[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
+            _shade(plot, stretches, (0, 1), colour, label)
+        _shade(plot, record.junctions, (0.9, 0.1), JUNCTION, "junction")
+    if plots[0].get_legend_handles_labels()[0]:
+        plots[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0)
     if surface:
         low, high = np.nanpercentile(surface.heights, [0.5, 99.7])
         half = (surface.frames[1] - surface.frames[0]) / 2

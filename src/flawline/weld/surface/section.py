@@ -83,6 +83,34 @@ class Shape(NamedTuple):
             row.alignment.step_mm,
         )
 
+    def ways(self) -> tuple[complex, complex]:
+        """Of the plates, outwards. Toe A is at 0, and toe B lies along the real axis."""
+        return -cmath.exp(-1j * self.rise_a), cmath.exp(1j * self.rise_b)
+
+    def root(self, joint: Joint, sine: float) -> complex:
+        """Of a fillet or a lap, square to the weld."""
+        way_a, way_b = self.ways()
+        if joint == "lap":  # its root lies beneath the upper toe
+            way_a, way_b = (way_a, -1j * way_a) if self.rise_a > 0 else (1j * way_b, way_b)
+        root = way_a * (self.width_mm / way_b).imag / ((way_a / way_b).imag or 1e-9)
+        return complex(sine * root.real, root.imag)
+
+
+class Cut(NamedTuple):
+    """What a cross-section's sizes were taken from, kept so that a report can draw it."""
+
+    heights: Array
+    """Unrolled."""
+    shape: Shape
+    sine: float
+
+    @classmethod
+    def of(cls, row: Unrolled, pooled: Array, shape: Shape, sine: float) -> Cut:
+        leeway = ALONE * row.noise_mm
+        return cls(
+            np.minimum(np.maximum(pooled, row.heights - leeway), row.heights + leeway).astype(np.float32), shape, sine
+        )
+
 
 def is_hidden(row: Unrolled) -> bool:
     """Too much of the face, or of a plate beside its toe."""
@@ -112,11 +140,7 @@ def deepest(heights: Array) -> float:
 
 def _corner(face: Array, shape: Shape, joint: Joint, sine: float) -> tuple[float, float, float]:
     """The legs and the throat."""
-    toe_b, way_a, way_b = complex(shape.width_mm), -cmath.exp(-1j * shape.rise_a), cmath.exp(1j * shape.rise_b)
-    if joint == "lap":  # its root lies beneath the upper toe
-        way_a, way_b = (way_a, -1j * way_a) if shape.rise_a > 0 else (1j * way_b, way_b)
-    root = way_a * (toe_b / way_b).imag / ((way_a / way_b).imag or 1e-9)
-    root, toe_b = complex(sine * root.real, root.imag), sine * toe_b
+    root, toe_b = shape.root(joint, sine), complex(sine * shape.width_mm)
     points = (ON_FACE * toe_b + 1j * face)[np.isfinite(face)]
     return abs(root), abs(toe_b - root), throat(points, root, 0j, toe_b)
 

@@ -20,7 +20,7 @@ from flawline.weld.summaries.places import on_map, toes_on_robot
 from flawline.weld.surface import shadows
 from flawline.weld.surface.marks import Mark, MarkFinder
 from flawline.weld.surface.plate import PITCH_MM
-from flawline.weld.surface.section import Section, Shape, deepest, is_hidden, take_section, undercut_reach
+from flawline.weld.surface.section import Cut, Section, Shape, deepest, is_hidden, take_section, undercut_reach
 from flawline.weld.surface.sound import Usual, column_medians, left_over, usual_joint
 from flawline.weld.surface.unrolling import FACE, PLATES, Unrolled, unroll
 from flawline.weld.tracking.reading import Reading
@@ -55,6 +55,14 @@ class Surveyed(NamedTuple):
     notch_a: float = 0.0
     """Evidence of a notch at toe A that is too narrow to measure; from 1 it counts."""
     notch_b: float = 0.0
+
+
+class Judged(NamedTuple):
+    facts: Surveyed
+    section: Section
+    marks: list[Mark]
+    """Those that have ended."""
+    cut: Cut | None = None
 
 
 class _Frame(NamedTuple):
@@ -117,8 +125,8 @@ class Survey:
             frame = frame._replace(chord=b - a, middle=(a + b) / 2 if capture.pose else None)
         return frame
 
-    def add(self, reading: Reading, capture: Capture) -> Iterator[tuple[Surveyed, Section, list[Mark]]]:
-        """Gives the frames that now have enough neighbours after them, and the marks that have ended."""
+    def add(self, reading: Reading, capture: Capture) -> Iterator[Judged]:
+        """Gives the frames that now have enough neighbours after them."""
         self._gone_mm += reading.travel_mm
         facts, last = self._facts(reading), self._frames[-1] if self._frames else None
         is_still = reading.motion != "moved" and not capture.profiles and facts.is_measured
@@ -131,7 +139,7 @@ class Survey:
         ):
             yield from self._judge_next()
 
-    def finish(self) -> Iterator[tuple[Surveyed, Section, list[Mark]]]:
+    def finish(self) -> Iterator[Judged]:
         while self._next < len(self._frames):
             yield from self._judge_next(is_last=self._next == len(self._frames) - 1)
 
@@ -157,14 +165,14 @@ class Survey:
         self._usual = own.gone_mm, usual, max(sine, 0.5)
         return self._usual[1:]
 
-    def _judge(self, own: _Frame, row: Unrolled) -> tuple[Surveyed, Section, list[Mark]]:
+    def _judge(self, own: _Frame, row: Unrolled) -> Judged:
         facts, (usual, sine) = own.facts, self._usual_at(own, row)
         marks = self._marks.add(
             facts.frame, facts.distance_mm, own.gone_mm - self._marked_mm, row, *left_over(row, usual)
         )
         self._marked_mm = own.gone_mm
         if is_hidden(row):
-            return facts, Section(), marks
+            return Judged(facts, Section(), marks, Cut.of(row, row.heights, Shape.of(row), sine))
         near = self._around(_to_each_side(row.noise_mm, MOST_POOLED))
         wide = self._around(_to_each_side(STEP_NOISE * row.noise_mm, MOST_POOLED_STEP) if row.noise_mm > 0.04 else 1)
         pooled = column_medians(np.array([each.row.heights for each in near if each.row]))
@@ -181,15 +189,18 @@ class Survey:
             notch_a=notch_a,
             notch_b=notch_b,
         )
-        return facts, take_section(row, pooled, shape, self._joint, sine), marks
+        cut = Cut.of(row, pooled, shape, sine)
+        return Judged(facts, take_section(row, pooled, shape, self._joint, sine), marks, cut)
 
-    def _judge_next(self, is_last: bool = False) -> Iterator[tuple[Surveyed, Section, list[Mark]]]:
+    def _judge_next(self, is_last: bool = False) -> Iterator[Judged]:
         own = self._frames[self._next]
-        facts, section, marks = self._judge(own, own.row) if own.row else (own.facts, Section(), self._marks.finish())
+        facts, section, marks, cut = (
+            self._judge(own, own.row) if own.row else Judged(own.facts, Section(), self._marks.finish())
+        )
         self._next += 1
         if self._next > 2 * REACH_FRAMES:
             self._frames.popleft()
             self._next -= 1
-        yield facts, section, marks + (self._marks.finish() if is_last else [])
+        yield Judged(facts, section, marks + (self._marks.finish() if is_last else []), cut)
         for repeat in own.repeats:
-            yield repeat._replace(is_crowded=facts.is_crowded, is_sharp=facts.is_sharp), section, []
+            yield Judged(repeat._replace(is_crowded=facts.is_crowded, is_sharp=facts.is_sharp), section, [], cut)
