@@ -56,6 +56,11 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
 
 
+def is_excused(load):
+    """A page that was sent on alone lies in a folder of that name."""
+    return "ABORTED" in load.failure or "/alone/" in load.url
+
+
 @pytest.fixture
 def page(browser, request):
     """A page on which any script error, failed load or dialog fails the test. Offline, unless it is a station's."""
@@ -64,7 +69,7 @@ def page(browser, request):
     page, problems = context.new_page(), []
     page.on("pageerror", problems.append)
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("requestfailed", lambda load: is_served or "ABORTED" in load.failure or problems.append(load.url))
+    page.on("requestfailed", lambda load: is_served or is_excused(load) or problems.append(load.url))
     page.on("request", lambda load: load.url.startswith(LOCAL) or problems.append(load.url))
     yield page
     context.close()

@@ -24,7 +24,7 @@ BLOCKS = [
     for page in PAGES
     for number, (kind, text) in enumerate(re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text("utf-8"), re.S))
 ]
-ONLY_PARSED = re.compile(r"rtsp:|camera:|flawline (serve|user|backup|restore)|train (net|features)")
+ONLY_PARSED = re.compile(r"rtsp:|camera:|flawline (serve|qualify|user|backup|restore)|train (net|features)")
 
 
 @pytest.fixture(scope="module")

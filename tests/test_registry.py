@@ -46,7 +46,7 @@ def test_a_fourth_inspection_gets_its_command_a_batch_reports_and_scores(washers
     assert records[2]["reasons"] == ["2 stains are past the limit of 8 px; the largest is 14 px."]
     assert all((tmp_path / "out" / each["picture"]).is_file() for each in records[2]["findings"])
     assert "Stain: 1" in (tmp_path / "out/report.html").read_text()
-    assert (tmp_path / "out" / records[2]["files"]["report"]).read_text().count("data:image/jpeg") == 3
+    assert (tmp_path / "out" / records[2]["files"]["report"]).read_text().count("data:image/jpeg") == 1 + 3
 
     assert command("report", "out", "--pdf").returncode == 0
     assert "A stain is 14 px long." in "".join(

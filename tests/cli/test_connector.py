@@ -30,9 +30,9 @@ def test_a_folder_is_a_batch_and_the_gallery_has_the_worst_first(run, page):
 
 def test_a_gallery_of_ten_thousand_shows_a_page_at_a_time(tmp_path, page):
     entries = [
-        Entry(str(n), "", Verdict.ACCEPT if n < 9999 else Verdict.REJECT, "", [], "p", "data:,") for n in range(10_000)
+        Entry(str(n), "", Verdict.ACCEPT if n < 9999 else Verdict.REJECT, [""], [], "p", None) for n in range(10_000)
     ]
-    write_front_page([entry._replace(picture="") for entry in entries], 10_000, tmp_path, {})
+    write_front_page(entries, 10_000, tmp_path, {})
     page.goto((tmp_path / "report.html").as_uri())
     assert page.locator("details[open] a").count() == 200
     assert page.locator(".gallery b").first.inner_text() == "9999"

@@ -10,7 +10,7 @@ import numpy as np
 
 from flawline.casting.labels import Box, box_of, boxed, is_among
 from flawline.casting.motion.step import apply_homography
-from flawline.casting.record import CastingRecord, Sighting
+from flawline.casting.record import CastingRecord, Flaw, Sighting
 from flawline.core.labels import KnownFlaw, Labelled, Miss, Scores
 
 LONGEST_GAP = 4  # steps over which two boxes may be of one flaw
@@ -70,6 +70,12 @@ def _missed(boxes: list[Box], record: CastingRecord) -> Miss:
     return Miss("flaws missed", caption, record.view_picture(box.view), shares)
 
 
+def _false(flaw: Flaw, record: CastingRecord) -> Miss:
+    own = (each.picture for each in record.findings if each.ids == [flaw.id])
+    caption = f"{record.source}: flaw {flaw.id} ({flaw.particulars()})."
+    return Miss("false flaws", caption, next(own, record.files.get(f"flaw_{flaw.id}")))
+
+
 def score(parts: Sequence[Labelled[CastingRecord]]) -> Scores:
     """A sighting hits if its centre is in a box."""
     sighting_hits, box_hits, flaws, missed, false, unjoined = list[bool](), list[bool](), [], [], [], []
@@ -84,15 +90,7 @@ def score(parts: Sequence[Labelled[CastingRecord]]) -> Scores:
         hit = set[int]().union(*hits)
         sighting_hits += map(bool, hits)
         box_hits += [number in hit for number in range(len(boxes))]
-        false += [
-            Miss(
-                "false flaws",
-                f"{record.source}: flaw {flaw.id} ({flaw.particulars()}).",
-                record.files.get(f"flaw_{flaw.id}"),
-            )
-            for flaw in record.flaws
-            if not is_among(flaw, boxes)
-        ]
+        false += [_false(flaw, record) for flaw in record.flaws if not is_among(flaw, boxes)]
         if not any(record.steps) and len({box.view for box in boxes if not box.flaw}) > 1:
             unjoined.append(record.source)
         for group in physical_flaws(boxes, record):

@@ -5,7 +5,7 @@
 )
 #let tone(word) = rgb(tones.at(word))
 #set page(paper: "a4", margin: (x: 18mm, y: 20mm), numbering: "1 / 1")
-#set text(size: 10pt)
+#set text(size: 10pt, costs: (widow: 0%, orphan: 0%)) // a line may be a whole picture
 #set table(stroke: (x, y) => (bottom: 0.4pt + luma(200)), inset: (x: 0pt, y: 4pt), column-gutter: 8pt)
 // A long name or a hash may break anywhere, or it would run off the page.
 #show regex("\\S{20,}"): word => word.text.clusters().map(box).join()
