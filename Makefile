@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test lint lowest
+.PHONY: demo test lint manual lowest
 
 demo: $(UV)
 	$(RUN) flawline demo
@@ -16,6 +16,10 @@ lint: $(UV)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports
+
+# The site, in site/.
+manual: $(UV)
+	$(RUN) --group docs mkdocs build
 
 # The oldest libraries that pyproject.toml allows must work too.
 lowest: $(UV)

@@ -24,7 +24,7 @@ BLOCKS = [
     for page in PAGES
     for number, (kind, text) in enumerate(re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text("utf-8"), re.S))
 ]
-ONLY_PARSED = re.compile(r"rtsp:|camera:|flawline (serve|qualify|user|backup|restore)|train (net|features)")
+ONLY_PARSED = re.compile(r"rtsp:|camera:|flawline (serve|demo|qualify|user|backup|restore)|train (net|features)")
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,9 @@ def files(tmp_path_factory, short, sound):
         turntable.Sequence(sequence.views[:4], [], [box for box in sequence.boxes if box.view < 4], 1).save(
             folder / name
         )
+    run.save(folder / "demo/simulated-weld")
+    turntable.Sequence(short.views[:3], [], [], 1).save(folder / "demo/simulated-wheel")
+    lots.save(folder / "demo/simulated-sockets", lots.lot(1, 5, 0, 0, design=3))
     lots.save(folder / "good-parts", lots.lot(4, 5, 0, 0, design=3))
     lots.save(folder / "pictures", lots.lot(1, 5, 0, 0, design=3))
     lots.save(folder / "bad-parts", lots.lot(1, 5, 0, 1, design=3))

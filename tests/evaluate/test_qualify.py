@@ -74,9 +74,12 @@ def test_a_study_is_of_one_system_and_counts_each_part_once(run, page):
     assert all(words in text for words in (study["recipe_sha256"], study["model_sha256"], "Approvedby", "1of2"))
     page.set_viewport_size({"width": 360, "height": 800})
     page.goto(Path("study/qualification.html").resolve().as_uri())
-    assert page.locator("section:has(h2:text('Bad parts accepted')) img").count() == 2
+    assert page.locator("section:has(h2:text('Takes of bad parts accepted')) img").count() == 2
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
+    Path("saved.csv").write_text("part,source,verdict\nc,in0/c.png,bad\n")
+    assert "Bad parts accepted: 0 of 1" in run("qualify", "out0", "out1", "--labels", "saved.csv").out
+    assert "two rounds" in run("qualify", "out0", "out1", *labels, "--appraisers", "Ann", "Bo").err
     assert "only once" in run("qualify", "out0", *labels).err
     assert "very same input" in run("qualify", "out0", "out0", *labels).err
     assert "The measures are" in run("qualify", "out0", "out1", *labels, "--tolerance.size", 1).err

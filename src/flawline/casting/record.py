@@ -164,7 +164,7 @@ class CastingRecord(Record):
         return zones + marks
 
     def measures(self) -> dict[str, Measure]:
-        if not (flaws := [flaw for flaw in self.flaws + self.undecided if flaw.outcome != "ignored"]):
+        if not (flaws := self.flaws):
             return {}
         if not self.mm_per_px:
             return {"longest_flaw_px": Measure(max(flaw.length_px for flaw in flaws))}

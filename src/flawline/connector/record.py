@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import Any, Literal
 
 from flawline.core.finding import Code, Coverage, Frozen, Outcome
-from flawline.core.record import Mark, Measure, Record
+from flawline.core.record import Mark, Measure, Record, Table
 from flawline.core.verdict import Verdict
 
 State = Literal["intact", "broken", "displaced"]
@@ -50,6 +50,10 @@ class Wire(Frozen):
     """To each limit, in its own unit; below 0 is past it."""
     skeleton_px: list[tuple[float, float]]
     contour_px: list[tuple[float, float]]
+
+    def particulars(self) -> str:
+        depth = "" if self.coverage is None else f"; followed to {self.coverage:.0%} of the bore's depth"
+        return f"{self.state}, at {round(self.angle_deg) % 360}°{depth}"
 
     def outcome(self) -> Outcome | None:
         """None for a sound wire."""
@@ -180,6 +184,16 @@ class ConnectorRecord(Measured, Record):
 
     def lead_picture(self) -> str | None:
         return self.files.get("overlay") or self.files.get("picture")
+
+    def tables(self) -> dict[str, Table]:
+        tables = {}
+        for number, socket in enumerate(self.each_socket(), 1):
+            diameters = socket.gauges.wire_diameters_mm
+            tables[f"Wires of socket {number}" if self.sockets else "Wires"] = Table(
+                (f"Wire {n + 1}", wire.particulars() + (f"; {diameters[n]:.3f} mm thick" if diameters else ""))
+                for n, wire in enumerate(socket.wires)
+            )
+        return tables
 
     def defect_kinds(self) -> list[str]:
         return super().defect_kinds() if self.findings else list(self.defects)

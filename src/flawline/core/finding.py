@@ -75,7 +75,10 @@ class Finding(Frozen):
         """Its value and its limit, in words. Either may be empty."""
         unit = None if self.unit in SCORES else self.unit
         value, limit = ("" if each is None else quantity(each, unit) for each in (self.value, self.limit))
-        return f"score {value}" if value and self.unit in SCORES else value, limit
+        if self.unit not in SCORES or self.value is None:
+            return value, limit
+        is_minimum = self.outcome.rank <= Outcome.REVIEW.rank and self.value < (self.limit or 0)
+        return f"score {value}", f"at least {limit}" if is_minimum else limit
 
     def measured(self, value: float | None, limit: float | None, unit: str) -> Self:
         """With the value that was found, and the limit that it was held against."""

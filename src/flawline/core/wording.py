@@ -26,7 +26,9 @@ def heading(name: str) -> str:
     """'Mean width, mm' for 'mean_width_mm'."""
     words, _, last = name.rpartition("_")
     unit = {"mm": "mm", "mm2": "mm²", "px": "px", "deg": "degrees", "s": "s"}.get(last)
-    return (f"{words}, {unit}" if unit and words else name).replace("_", " ").capitalize()
+    return (
+        (f"{words}, {unit}" if unit and words and not words.endswith("_per") else name).replace("_", " ").capitalize()
+    )
 
 
 def in_words(value: object) -> str:

@@ -9,6 +9,7 @@ from flawline.core.errors import InputError
 from flawline.core.inspection import Inspections
 from flawline.core.labels import KnownFlaw
 from flawline.core.record import Measure
+from flawline.core.verdict import Verdict
 from flawline.core.wording import counted, heading, settings_in_words
 from flawline.evaluate.evaluation import own_scores
 from flawline.evaluate.gauge import SPREAD, Gauge, gauge_of, rating
@@ -28,10 +29,10 @@ Readings = dict[str, list[list[Measure]]]  # by specimen, and by appraiser
 
 def _verdict_rates(study: Study) -> dict[str, Rate]:
     parts = [[take.part for take in takes] for takes in study.specimens.values()]
-    steady = sum(len({take.record.verdict for take in takes}) == 1 for takes in parts)
-    return {name: rate for name, rate in rates(parts).items() if name in WRONG} | {
-        SAME_VERDICT: Rate(steady, len(parts))
-    }
+    verdicts = [[take.record.verdict for take in takes if take.record.verdict != Verdict.ERROR] for takes in parts]
+    steady = [len(set(each)) == 1 for each in verdicts if len(each) > 1]
+    wrong = {name: rate for name, rate in rates(parts).items() if name in WRONG}
+    return wrong | ({SAME_VERDICT: Rate(sum(steady), len(steady))} if steady else {})
 
 
 def _verdict_section(study: Study, shares: dict[str, Rate]) -> Section:
@@ -45,20 +46,30 @@ def _verdict_section(study: Study, shares: dict[str, Rate]) -> Section:
         if name not in shares:
             sentences.append(f"No {label} part got a verdict, so the study says nothing of {fault}.")
     if unjudged := sum(outcome_of(take.part) == NO_VERDICT for take in study.takes()):
-        sentences.append(f"Takes with an error, or that were only measured: {unjudged}. The table of takes shows them.")
+        sentences.append(
+            f"Takes that count in no rate, since they gave an error or were only measured: {unjudged}. The table of takes shows them."
+        )
     return Section("Verdicts", sentences, [("Outcome", "Parts", "Rate", "Bounds", "Takes"), *rows])
 
 
-def _readings(study: Study) -> dict[str, Readings]:
-    """By measure. A specimen counts if every appraiser measured it twice, and a measure if two specimens count."""
+def _readings(study: Study) -> tuple[dict[str, Readings], list[str]]:
+    """By measure, and sentences on what is left out. Every appraiser must have measured a specimen twice."""
     appraisers, found = study.appraisers(), defaultdict[str, Readings](dict)
     for specimen, takes in study.specimens.items():
         for take in takes:
             for name, measure in take.part.record.measures().items():
                 cells = found[name].setdefault(specimen, [[] for _ in appraisers])
                 cells[appraisers.index(take.appraiser)].append(measure)
-    whole = {name: {s: cells for s, cells in each.items() if min(map(len, cells)) > 1} for name, each in found.items()}
-    return {name: each for name, each in whole.items() if len(each) > 1}
+    readings, left_out = {}, []
+    for name, each in found.items():
+        whole = {specimen: cells for specimen, cells in each.items() if min(map(len, cells)) > 1}
+        if len(whole) < 2:
+            left_out.append(f"{heading(name)} is not studied: fewer than two parts gave it twice for every appraiser.")
+            continue
+        readings[name] = whole
+        if missing := [specimen for specimen in study.specimens if specimen not in whole]:
+            left_out.append(f"{heading(name)} is without the parts that gave it too seldom: {', '.join(missing)}.")
+    return readings, left_out
 
 
 def _gauge_row(name: str, gauge: Gauge, specimens: int, tolerance: float | None) -> tuple[str, ...]:
@@ -75,7 +86,7 @@ def _gauge_row(name: str, gauge: Gauge, specimens: int, tolerance: float | None)
 
 
 def _gauge_section(study: Study, tolerances: Mapping[str, float], out: Path) -> tuple[Section, dict[str, object]]:
-    readings, rows, stored, values = _readings(study), [], dict[str, object](), {}
+    (readings, left_out), rows, stored, values = _readings(study), [], dict[str, object](), {}
     for name, by_specimen in readings.items():
         values[name] = {s: [[each.value for each in cell] for cell in cells] for s, cells in by_specimen.items()}
         stated = [each.tolerance for cells in by_specimen.values() for cell in cells for each in cell if each.tolerance]
@@ -89,7 +100,9 @@ def _gauge_section(study: Study, tolerances: Mapping[str, float], out: Path) -> 
             "share_of_variation": gauge.share_of_variation(),
         }
     if not rows:
-        return Section("Measures", ["No measure was taken twice by every appraiser on two parts or more."]), {}
+        return Section(
+            "Measures", ["No measure was taken twice by every appraiser on two parts or more.", *left_out]
+        ), {}
     readings_by_specimen(
         {heading(name): each for name, each in values.items()}, study.appraisers(), out / READINGS_PLOT
     )
@@ -97,6 +110,7 @@ def _gauge_section(study: Study, tolerances: Mapping[str, float], out: Path) -> 
         "Gauge R&R by analysis of variance, as standard deviations. Against the limit, R&R is taken "
         f"{SPREAD} times: under 10% is acceptable, and over 30% is not. A one-sided limit counts from 0.",
         "It shows how well a measure repeats, and not whether it is true.",
+        *left_out,
     ]
     if len(study.appraisers()) == 1:
         sentences.append("There was one appraiser, so reproducibility was not studied.")
@@ -158,7 +172,7 @@ def _takes_section(study: Study) -> Section:
 
 def qualify(study: Study, tolerances: Mapping[str, float], out: Path, inspections: Inspections) -> Document:
     """Write the page and the figures. `tolerances` stand over the recipe's."""
-    if unknown := tolerances.keys() - (measured := _readings(study)).keys():
+    if unknown := tolerances.keys() - (measured := _readings(study)[0]).keys():
         raise InputError(f"There is no measure {min(unknown)!r}. The measures are: {', '.join(measured) or 'none'}.")
     shares, flaws = _verdict_rates(study), _worst_takes_flaws(study, inspections)
     out.mkdir(parents=True, exist_ok=True)
@@ -167,6 +181,7 @@ def qualify(study: Study, tolerances: Mapping[str, float], out: Path, inspection
     by_size, sizes = detection_section(flaws, out) if flaws else (unsized, {})
     misses = [(miss, take.folder) for take in study.takes() for miss in wrong_verdicts([take.part])]
     misses.sort(key=lambda each: WRONG.index(each[0].kind))
+    misses = [(miss._replace(kind=f"takes of {miss.kind}"), folder) for miss, folder in misses]
     sections = [_verdict_section(study, shares), measures, by_size, _system_section(study), _takes_section(study)]
     title = f"Qualification of the {study.system['inspection']} inspection"
     document = Document(title, [*sections, *miss_sections(misses, out)], ("Studied by", "Approved by"))

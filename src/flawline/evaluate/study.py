@@ -86,8 +86,13 @@ def gather(results: Sequence[Result], labels: Sequence[Path], inspections: Inspe
     known = {number: part for number, part in matched.items() if part.is_bad is not None}
     if not known:
         raise InputError("No part is labelled good or bad. Give --labels, a table with the columns part and verdict.")
+    # Labels that were saved from one take's report name its source. What they say of the part holds for every take.
+    is_bad = {part.record.name(): part.is_bad for part in known.values() if not _stated(part, "specimen")}
+    for number, record in enumerate(each.record for each in results):
+        if number not in matched and record.name() in is_bad:
+            known[number] = Labelled(record, [], is_bad[record.name()])
     specimens, names = defaultdict(list), dict[str, str]()
-    for number, part in known.items():
+    for number, part in sorted(known.items()):
         name = _stated(part, "specimen") or part.record.name()
         take = Take(part, results[number].folder, _stated(part, "appraiser") or results[number].appraiser)
         specimens[names.setdefault(name.casefold(), name)].append(take)
@@ -97,4 +102,7 @@ def gather(results: Sequence[Result], labels: Sequence[Path], inspections: Inspe
     study = Study(specimens, system, [each.record.source for n, each in enumerate(results) if n not in known])
     if len(study.appraisers()) > 1 and "" in study.appraisers():
         raise InputError("Some takes have an appraiser, and some have none. Name one for each, or for none.")
+    for appraiser in study.appraisers():
+        if all(sum(take.appraiser == appraiser for take in takes) < 2 for takes in specimens.values()):
+            raise InputError(f"{appraiser} took no part twice. Each appraiser needs two rounds or more.")
     return study

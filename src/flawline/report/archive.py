@@ -5,6 +5,7 @@ from itertools import batched, count
 from pathlib import Path
 from typing import Any
 
+from flawline.core.finding import NOT_INSPECTED
 from flawline.core.record import Record, Table
 from flawline.core.wording import heading, in_words, settings_in_words
 from flawline.report.pdf import pictured, typeset
@@ -37,12 +38,13 @@ def _section(record: Record, out: Path) -> dict[str, Any]:
             "picture": pictured("", each.picture, out) if each.place else None,
         }
         for each in record.findings
+        if each.code != NOT_INSPECTED
     ]
     others = {
         name: path for name, path in record.files.items() if path.endswith((".jpg", ".png")) and name != "thumbnail"
     }
     return record.model_dump(include={"part", "verdict", "warnings"}, mode="json") | {
-        "reasons": list(dict.fromkeys([record.reasons[0], *record.remarks()])),
+        "reasons": record.reasons,
         "lead": pictured("", lead, out) if (lead := record.lead_picture()) else None,
         "findings": findings,
         "pictures": [pictured(heading(name), path, out) for name, path in others.items() if path != lead],

@@ -80,6 +80,7 @@ def _record(
         length_mm=summary.length_mm,
         travel_by=summary.travel_by,
         live=live,
+        is_scan=isinstance(source, Scan),
         rig=source.rig.model_dump(mode="json", exclude_none=True) if source.rig else None,
         recipe=recipe.model_dump(mode="json"),
         input_sha256=source.sha256(),

@@ -155,6 +155,8 @@ class WeldRecord(Record):
     """Where distances come from. A stated speed, or a scan's own coordinate, counts as odometry."""
     live: Live | None = None
     rig: dict[str, JsonValue] | None = None
+    is_scan: bool = False
+    """Its rig is then only the imagined camera by which its profiles are drawn."""
 
     COLUMNS = (
         "frames",
@@ -283,7 +285,7 @@ class WeldRecord(Record):
             "Junctions": numbered_rows("Junction", (f"{each.kind}, in {frames(each)}" for each in self.junctions)),
             "Not measured": numbered_rows("Stretch", (f"{frames(each)}: {each.cause}" for each in self.lost)),
             "Stops": numbered_rows("Stop", self.live.stops if self.live else []),
-            "Technique": self.model_dump(mode="json", include={"size_px", "rig"}),
+            "Technique": self.model_dump(mode="json", include=set() if self.is_scan else {"size_px", "rig"}),
         }
 
     def defect_kinds(self) -> list[str]:

@@ -45,5 +45,7 @@ def qualify(
     for name, *_, r_and_r, _, _, against in measures.table[1:]:
         say(f"{name}: R&R {r_and_r}, {against}")
     say(by_size.sentences[0])
+    if study.unlabelled:
+        say(f"Takes without a label, which are left out: {len(study.unlabelled)}.")
     say(f"Page: {out / qualification.PAGE}")
     say(f"PDF: {document.write_pdf(out / qualification.PDF)}")

@@ -11,8 +11,19 @@
   if it.picture == none { text(size: 8pt, "It is of the whole part.") } else { picture(it.picture, most: 72mm) },
 )
 
-#for part in values {
+#if values.len() > 1 {
+  heading([The #values.len() parts in this file])
+  let row((number, part)) = (
+    strong(text(fill: tone(part.verdict), upper(part.verdict))),
+    part.part,
+    context str(locate(label("part-" + str(number))).page()),
+  )
+  table(columns: (8em, 1fr, auto), table.header(..("Verdict", "Part", "Page").map(strong)), ..values.enumerate().map(row).flatten())
+}
+
+#for (number, part) in values.enumerate() {
   set page(header: text(size: 8pt, fill: luma(90), upper(part.verdict) + h(1em) + part.part))
+  [#metadata(none)#label("part-" + str(number))]
   block(width: 100%, stroke: 1.5pt + tone(part.verdict), inset: 10pt, {
     heading(text(fill: tone(part.verdict), upper(part.verdict)) + h(1em) + part.part)
     let said = list(..part.reasons, ..part.warnings.map(warning => "Note: " + warning))
@@ -34,7 +45,7 @@
   }
   block(breakable: false, {
     heading(level: 2, outlined: false, "Inspector's decision on " + part.part)
-    par("Flawline gave " + upper(part.verdict) + ". " + part.reasons.first())
+    par("Flawline gave " + upper(part.verdict) + ", for the reasons at the head of its report.")
     ("Accept", "Reject", "Inspect again").map(word => box(square(size: 8pt)) + " " + word).join(h(2em))
     signature("Name")
   })

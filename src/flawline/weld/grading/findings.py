@@ -43,11 +43,17 @@ ODDITIES = {
 }
 
 
-def _why_no_stripe(frame: Array) -> str:
+def _exposure_fault(frame: Array) -> str | None:
     if frame.dtype == np.uint8 and frame[..., :3].max() < 24:
         return "The frames are black. Is the lens covered, or the laser off?"
     if frame.dtype == np.uint8 and np.mean(frame[..., :3].max(axis=2) >= 250) > 0.5:
         return "The frames are burnt out. Shorten the exposure."
+    return None
+
+
+def _why_no_stripe(frame: Array) -> str:
+    if fault := _exposure_fault(frame):
+        return fault
     if any(StripeFinder(None, None).find(frame)):
         return "A line shows, but not of the colour or the direction that the rig or the method expects."
     return "Is the laser on, in view, and brighter than its surroundings?"
@@ -219,7 +225,9 @@ def _of_grades(grades: Grades, summary: Summary, recipe: WeldRecipe) -> Judgemen
 def judge(summary: Summary, expected_frames: int, recipe: WeldRecipe) -> tuple[Judgement, Coverage]:
     followed, findings = summary.followed, [_cut_short(summary.failure, summary.frames)] if summary.failure else []
     nothing = _why_nothing_measured(followed, summary.frames, summary.last_image)
-    if summary.other_joint:
+    if summary.other_joint and (fault := _exposure_fault(summary.last_image)):  # what was followed is no stripe
+        judged = Judgement([doubt("no_stripe", fault, Place.whole(summary.frames - 1, summary.size_px))])
+    elif summary.other_joint:
         judged = Judgement([_other_joint(summary.other_joint, recipe, summary.size_px)])
     elif summary.grades and (not nothing or (summary.failure and followed.longest_run)):
         # A source that broke off may have shown a defect in its few frames.

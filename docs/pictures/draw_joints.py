@@ -1,6 +1,6 @@
 """Draw joints.png: the sizes that are measured on each joint.
 
-uv run python docs/draw_joints.py
+uv run python docs/pictures/draw_joints.py
 """
 
 from pathlib import Path
