@@ -196,3 +196,8 @@ def test_a_limit_on_porosity_holds_by_zone():
 
 def test_no_limit_allows_a_deviation():
     assert "no limit can explain it" in breaches([flaw(1, 2, kind="deviation")], max_length_mm=30)[1][0]
+
+
+def test_noise_that_hides_every_void_is_not_accepted():
+    record = flawline.casting.inspect(simulate(seed=1, voids=4, views=6, step_deg=7, photons=12).views)
+    assert (record.verdict, record.findings[0].code) == ("review", "too_noisy")

@@ -114,6 +114,7 @@ class CastingRecord(Record):
         "too_few_poses": Code(),
         "polarity": Code(),
         "little_seen": Code(),
+        "too_noisy": Code(),
         "mostly_white": Code(),
         "motion_lost": Code("No control points lead on from {frames}, so flaws there cannot be tracked."),
         "other_part": Code(),

@@ -46,9 +46,7 @@ def _verdict_section(study: Study, shares: dict[str, Rate]) -> Section:
         if name not in shares:
             sentences.append(f"No {label} part got a verdict, so the study says nothing of {fault}.")
     if unjudged := sum(outcome_of(take.part) == NO_VERDICT for take in study.takes()):
-        sentences.append(
-            f"Takes that count in no rate, since they gave an error or were only measured: {unjudged}. The table of takes shows them."
-        )
+        sentences.append(f"Takes that gave an error or were only measured, and count in no rate: {unjudged}.")
     return Section("Verdicts", sentences, [("Outcome", "Parts", "Rate", "Bounds", "Takes"), *rows])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from flawline.casting.judging.limits import apply_limits, finding_on
 from flawline.casting.judging.zones import Membership
-from flawline.casting.quality.coverage import Seen
+from flawline.casting.quality.coverage import FINEST_VOID_PX, Seen
 from flawline.casting.quality.exposure import Exposure
 from flawline.casting.recipe import CastingRecipe
 from flawline.casting.record import OUTCOMES, Flaw
@@ -12,6 +12,7 @@ from flawline.core.finding import Finding, Outcome, Place, doubt, gravest
 from flawline.core.wording import counted
 
 MAX_WHITE_UNTAUGHT = 0.72  # of all the views' area
+NOISY_VOID = 1 / 48  # of a view's longer side. Real rigs show 1/58 or less where they see best
 ADVICE = {"too small": "", "blurred": " Check the focus, and that the part stands still."}
 
 
@@ -29,6 +30,10 @@ def judge_views(exposure: Exposure, recipe: CastingRecipe) -> Iterator[Finding]:
         yield doubt("too_few_poses", message).measured(exposure.poses, recipe.min_views, "poses")
 
 
+def _size(px: float, recipe: CastingRecipe) -> str:
+    return f"{px * recipe.mm_per_px:.1f} mm" if recipe.mm_per_px else f"{px:.0f} px"
+
+
 def judge_coverage(seen: Seen, size_px: tuple[int, int], recipe: CastingRecipe) -> Iterator[Finding]:
     if (white := float(seen.is_white.mean())) > MAX_WHITE_UNTAUGHT and not recipe.taught and recipe.min_coverage:
         message = (
@@ -39,14 +44,23 @@ def judge_coverage(seen: Seen, size_px: tuple[int, int], recipe: CastingRecipe) 
             round(white, 3), MAX_WHITE_UNTAUGHT, "share"
         )
     if (share := seen.share()) < recipe.min_coverage:
-        size = f"{seen.coarsest_px * recipe.mm_per_px:.1f} mm" if recipe.mm_per_px else f"{seen.coarsest_px:.0f} px"
         message = (
-            f"A void of {size} would show in only {share:.0%} of the metal, and the recipe asks for "
+            f"A void of {_size(seen.coarsest_px, recipe)} would show in only {share:.0%} of the metal, and the recipe asks for "
             f"{recipe.min_coverage:.0%}. The rest is black, too noisy or too coarsely sampled."
         )
         yield doubt("little_seen", message, Place.whole(0, size_px)).measured(
             round(share, 3), recipe.min_coverage, "share"
         )
+    elif recipe.min_coverage and recipe.max_length_mm is None:  # a length limit says what must show
+        best_px, most_px = seen.best_void_px() or 0, max(NOISY_VOID * max(size_px), FINEST_VOID_PX)
+        if best_px > most_px:
+            message = (
+                f"The views are so noisy that a void under {_size(best_px, recipe)} would hardly show anywhere. "
+                "Raise the exposure or, if such voids do not matter, give a length limit."
+            )
+            yield doubt("too_noisy", message, Place.whole(0, size_px)).measured(
+                round(best_px, 1), round(most_px, 1), "px"
+            )
 
 
 def wrong_polarity(recipe: CastingRecipe) -> Finding:

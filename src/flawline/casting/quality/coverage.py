@@ -39,6 +39,10 @@ class Seen:
         """A view without metal counts as one in which none was seen."""
         return float(np.mean(self.is_seen().sum(axis=(1, 2)) / np.maximum(self.is_metal.sum(axis=(1, 2)), 1)))
 
+    def best_void_px(self) -> float | None:
+        """The smallest that shows in the tenth of the metal that is seen best."""
+        return float(np.percentile(sizes, 10)) if len(sizes := self.void_px[self.is_seen()]) else None
+
     def smallest_void_px(self) -> float | None:
         return float(np.percentile(sizes, 90)) if len(sizes := self.void_px[self.is_seen()]) else None
 
