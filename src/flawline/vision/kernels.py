@@ -1,8 +1,11 @@
 """How the inner loops are compiled.
 
-Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file.
+Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file. It also
+compiles a kernel anew for each constant that another kernel passes to it, so those are written as int(2).
 """
 
+import multiprocessing
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,19 +13,22 @@ from typing import Any, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 
+NOTICE_GIVEN = "FLAWLINE_COMPILING"
 FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}  # all but the flags that assume away NaN and infinity
 
 
 class _Notice(event.Listener):
     """Says once why the first run is slow. Loading from the cache is not compiling."""
 
-    is_given = False
-
     def on_start(self, started: event.Event) -> None:
-        if not self.is_given and started.data["dispatcher"].py_func.__module__.startswith("flawline."):
-            self.is_given = True
-            print("Compiling Flawline's inner loops. That takes up to half a minute, once.", file=sys.stderr)
+        is_ours = started.data["dispatcher"].py_func.__module__.startswith("flawline.")
+        is_first = multiprocessing.current_process().name in ("MainProcess", "SpawnProcess-1")
+        if is_ours and is_first and NOTICE_GIVEN not in os.environ:
+            os.environ[NOTICE_GIVEN] = "1"  # workers that start later inherit it
+            print("Compiling Flawline's inner loops. That takes up to 20 s, once.", file=sys.stderr)
 
     def on_end(self, ended: event.Event) -> None:
         pass
@@ -31,10 +37,19 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
+class _QuickCache(FunctionCache):
+    """Numba's own first loads all that it takes to compile, which is a third of a short command's time."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)  # compiled code needs only its allocator
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def _compiled[Function: Callable[..., object]](function: Function, **options: Any) -> Function:
     dispatcher = njit(fastmath=FAST_MATH, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no folder can be written, so each run compiles anew
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
 
 

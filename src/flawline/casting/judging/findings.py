@@ -45,8 +45,8 @@ def judge_coverage(seen: Seen, size_px: tuple[int, int], recipe: CastingRecipe) 
         )
     if (share := seen.share()) < recipe.min_coverage:
         message = (
-            f"A void of {_size(seen.coarsest_px, recipe)} would show in only {share:.0%} of the metal, and the recipe asks for "
-            f"{recipe.min_coverage:.0%}. The rest is black, too noisy or too coarsely sampled."
+            f"A void of {_size(seen.coarsest_px, recipe)} would show in only {share:.0%} of the metal, "
+            f"and the recipe asks for {recipe.min_coverage:.0%}. The rest is black, too noisy or too coarsely sampled."
         )
         yield doubt("little_seen", message, Place.whole(0, size_px)).measured(
             round(share, 3), recipe.min_coverage, "share"

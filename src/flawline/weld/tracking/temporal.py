@@ -254,8 +254,8 @@ def decide(history: Array, newest: int, frame: int) -> Estimate:
         first -= 1
     while last < newest and not history[(last + 1) % len(history), path[last + 1 - oldest]].starts:
         last += 1
-    past, past_p = _kalman(history, path, oldest, first, frame, True)
-    future, future_p = _kalman(history, path, oldest, last, frame, False)
+    past, past_p = _kalman(history, path, oldest, first, frame, bool(True))  # noqa: UP018
+    future, future_p = _kalman(history, path, oldest, last, frame, bool(False))  # noqa: UP018
     along, across, variance = np.empty(2), np.empty(2), 0.0
     for side in (A, B):
         sure_before, sure_after, sure_held = 1 / past_p[side, side], 1 / future_p[side, side], 1e-4
