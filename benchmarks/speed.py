@@ -130,6 +130,10 @@ def tools(folder: Path) -> None:
             "connector", (good := sockets(own / "lot", 20 * times, 0))[0].parent, "--out", results := own / "results"
         )
         (labels := own / "labels.csv").write_text("part,verdict\n" + "".join(f"{each.name},good\n" for each in good))
+        (turned := own / "turned").mkdir()
+        for each in good:
+            cv2.imwrite(turned / each.name, cv2.flip(cv2.imread(each), -1))
+        command("connector", turned, "--out", again := own / "again")
         for label, words in {
             f"`teach casting`, {7 * times} views": ["teach", "casting", "--good", wheel(own / "wheel", 7 * times, 0)],
             f"`teach connector`, {20 * times} pictures": ["teach", "connector", "--good", good[0].parent],
@@ -137,6 +141,7 @@ def tools(folder: Path) -> None:
             f"`simulate casting`, {7 * times} views": ["simulate", "casting", "--out", "a", "--views", 7 * times],
             f"`simulate weld`, {20 * times} frames": ["simulate", "weld", "--out", "a", "--frames", 20 * times],
             f"`evaluate`, {20 * times} parts": ["evaluate", results, "--labels", labels],
+            f"`qualify`, {20 * times} parts taken twice": ["qualify", results, again, "--labels", labels],
             f"`report`, {20 * times} parts": ["report", results],
             f"`report --pdf`, {20 * times} parts": ["report", results, "--pdf"],
         }.items():

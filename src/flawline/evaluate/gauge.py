@@ -6,7 +6,7 @@ from statistics import harmonic_mean
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import fdtri
 
 POOLED_ABOVE = 0.25  # an interaction whose p-value is higher is taken for repeatability
 SPREAD = 6  # standard deviations
@@ -54,7 +54,7 @@ def gauge_of(readings: Sequence[Sequence[Sequence[float]]]) -> Gauge:
     within, within_df = sum(np.var(cell) * len(cell) for cell in cells), sum(len(cell) - 1 for cell in cells)
     crossed, crossed_df = takes * np.sum((means - of_part - of_appraiser + mean) ** 2), (parts - 1) * (appraisers - 1)
     error = interaction = (within + crossed) / (within_df + crossed_df)
-    if crossed_df and crossed / crossed_df > within / within_df * stats.f.isf(POOLED_ABOVE, crossed_df, within_df):
+    if crossed_df and crossed / crossed_df > within / within_df * fdtri(crossed_df, within_df, 1 - POOLED_ABOVE):
         error, interaction = within / within_df, crossed / crossed_df
     by_appraiser = np.var(of_appraiser, ddof=1) - interaction / (parts * takes) if appraisers > 1 else 0
     by_part = np.var(of_part, ddof=1) - interaction / (appraisers * takes)

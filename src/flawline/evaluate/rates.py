@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scipy.stats import binomtest
+from scipy.special import betaincinv  # scipy.stats takes a second to import
 
 BOUNDS = "The bounds are exact binomial ones (Clopper–Pearson), two-sided at 95% confidence."
 
@@ -17,7 +17,9 @@ class Rate(NamedTuple):
     """Above 0."""
 
     def bounds(self) -> tuple[float, float]:
-        low, high = binomtest(self.parts, self.of).proportion_ci(0.95, "exact")
+        rest = self.of - self.parts
+        low = betaincinv(self.parts, rest + 1, 0.025) if self.parts else 0
+        high = betaincinv(self.parts + 1, rest, 0.975) if rest else 1
         return float(low), float(high)
 
     def cells(self) -> tuple[str, str, str]:

@@ -11,7 +11,6 @@ from flawline.core.labels import KnownFlaw, Labelled, Miss
 from flawline.core.record import Record
 from flawline.core.verdict import Verdict
 from flawline.evaluate.detection import fit_detection
-from flawline.evaluate.plots import detection_curve
 from flawline.evaluate.rates import Rate
 from flawline.report.document import Picture, Section
 from flawline.report.findings import draw_place
@@ -37,6 +36,8 @@ def detection_section(flaws: Sequence[KnownFlaw], out: Path) -> tuple[Section, d
     sizes = np.array([flaw.size_mm if unit == "mm" else flaw.size_px for flaw in flaws], float)
     if not (sizes > 0).all():
         return Section("Detection by size", ["Some flaws have no size_mm above 0, so it is not known."]), {}
+    from flawline.evaluate.plots import detection_curve  # Matplotlib is slow to import
+
     hits = np.array([flaw.is_found for flaw in flaws])
     fit = fit_detection(sizes, hits)
     marks = {name: size for name, size in ((f"a90, {unit}", fit.a90), (f"a90/95, {unit}", fit.a90_95)) if size}

@@ -1,7 +1,7 @@
 """How the inner loops are compiled.
 
-Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file. It also
-compiles a kernel anew for each constant that another kernel passes to it, so those are written as np.int64(2) or bool(True).
+Numba's cache misses an edit to a callee in another file, so kernels that call each other share a file.
+Numba compiles a kernel anew for each constant that another passes to it, unless that is np.int64(2) or bool(True).
 """
 
 import multiprocessing

@@ -63,6 +63,7 @@ class WeldInspection(Inspection["WeldRecipe", "WeldRecord"]):
         return dict(kept_scan(files[0], str(record.recipe["joint"])).images({number}))[number]
 
     def warm_up(self) -> None:
+        import flawline.weld.report.plots  # noqa: F401
         from flawline.weld.simulate.footage import Run
 
         run = Run(frames=10)

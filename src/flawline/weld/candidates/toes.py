@@ -300,7 +300,8 @@ def _refine(
 def find_candidates(profile: Profile, narrowest_px: float, prior: Prior) -> Array:
     """The candidates, in px."""
     step, raw, weight, curve, noise, width, _ = profile
-    first, last = 0, len(curve) - 1
+    first: int = np.int64(0)  # type: ignore[assignment]
+    last = len(curve) - 1
     while weight[first] == 0:
         first += 1
     while weight[last] == 0:

@@ -249,7 +249,7 @@ def follow(
     for sample in range(len(guide)):
         starts[sample] = int(guide[sample] + 0.5) - half
     band = gather(frame, vertical, mix, starts, step, step, 2 * half + 1)
-    ridges = find_ridges(band, starts, 2, width, reach, 0.7 * clutter)
+    ridges = find_ridges(band, starts, np.int64(2), width, reach, 0.7 * clutter)  # type: ignore[arg-type]
     path, _ = best_path(ridges, 2.0 * step, width, clutter)
     _take_dips(path, ridges, width)
     return centres(band, starts, path, 2, width)
