@@ -216,6 +216,8 @@ class WeldRecord(Record):
         if self.verdict == Verdict.ACCEPT:
             limits = "the recipe's limits" if self.recipe["limits"] else f"level {self.recipe['level']}"
             sentences.append(f"It meets {limits} in all {frames}.")
+            if not self.recipe["level"]:
+                sentences.append("No level was given, so no other size was graded.")
         codes = {each.code for each in self.findings}
         if allowed := Counter(each.code for each in self.findings if each.outcome == Outcome.ALLOWED):
             kinds = (code.replace("_", " ") + f" in {count:,} places" * (count > 1) for code, count in allowed.items())
