@@ -117,7 +117,7 @@ def test_video_is_graded_and_placed_by_odometry(run, tmp_path):
     (record,) = run("weld", "clip.mp4", *options, "--odometry", "wheels.csv", "--out", "out").records
     (found,) = record["imperfections"]
     assert (found["kind"], found["from_mm"], found["to_mm"]) == ("undercut", 15, 25.5)
-    assert cv2.imread(tmp_path / "out" / record["findings"][0]["picture"]).shape[0] == 260
+    assert cv2.imread(tmp_path / "out" / record["findings"][0]["picture"]).shape[0] == 260 + 4 + 250
     path = np.genfromtxt(tmp_path / "out" / record["files"]["path"], delimiter=",", names=True)
     assert path["robot_y_mm"][20] == 30
     assert np.abs(path["weld_x_mm"] - 5).min() > 20

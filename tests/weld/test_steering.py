@@ -154,8 +154,9 @@ CORNER = Head(SIZE, cross=False, camera_mm=(-190, -110, 150))
 
 
 def test_a_fillet_is_followed_at_a_set_distance():
-    journey = drive_on(FilletCourse(), 150, CORNER, joint="fillet", weld_offset_mm=-6)
-    assert (journey.messages[-1].code, journey.places[-1].imag) == (None, pytest.approx(6, abs=0.7))
+    journey = drive_on(FilletCourse(), 400, CORNER, joint="fillet", weld_offset_mm=-6)
+    assert (journey.messages[-1].code, journey.places[-1].imag) == (None, pytest.approx(6, abs=0.3))
+    assert journey.places.imag.max() < 7  # it overshoots on the way
     assert not any(
         each.speed_mm_s for each in drive_on(FilletCourse(), 20, CORNER, joint="fillet", weld_offset_mm=40).messages
     )
