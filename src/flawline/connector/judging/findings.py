@@ -63,13 +63,12 @@ def _judge_wire(number: int, wire: Wire, trace: Trace, places: Places, recipe: C
             text = f"can be followed to only {wire.coverage:.0%} of the bore's depth"
             unseen = found("wire_unseen", Outcome.REVIEW, text, places.spot(trace.followed_to))
             yield unseen.measured(wire.coverage, recipe.min_coverage, "share")
-        if odd := {name: bounds for name, bounds in recipe.ranges().items() if wire.margins[name] < 0}:
-            sides = {name: "lower" if wire.shape[name] < least else "higher" for name, (least, _) in odd.items()}
-            text = " and ".join(f"a {side} {name.removesuffix('_deg')}" for name, side in sides.items())
-            name, (least, most) = next(iter(odd.items()))
-            yield found(
-                "wire_out_of_range", Outcome.REVIEW, f"has {text} than the recipe allows", places.around(trace.contour)
-            ).measured(wire.shape[name], min(max(wire.shape[name], least), most), "")
+        # By its margins, since those allow for a socket that is twisted the other way.
+        if odd := {name: -wire.margins[name] for name in recipe.ranges() if wire.margins[name] < 0}:
+            text = ", and in ".join(f"{name.removesuffix('_deg')} by {excess:g}" for name, excess in odd.items())
+            place = places.around(trace.contour)
+            outside = found("wire_out_of_range", Outcome.REVIEW, f"is outside the recipe's range in {text}", place)
+            yield outside.measured(next(iter(odd.values())), 0, "")
 
 
 def judge_wires(wires: list[Wire], traced: Traced, places: Places, recipe: ConnectorRecipe) -> Iterator[Finding]:
