@@ -8,17 +8,13 @@ from statistics import mean, median
 
 import numpy as np
 
-from flawline.casting.labels import Box, box_of, boxed, is_among
+from flawline.casting.labels import Box, box_of, boxed, hit_by, is_among
 from flawline.casting.motion.step import apply_homography
-from flawline.casting.record import CastingRecord, Flaw, Sighting
+from flawline.casting.record import CastingRecord, Flaw
 from flawline.core.labels import KnownFlaw, Labelled, Miss, Scores
 
 LONGEST_GAP = 4  # steps over which two boxes may be of one flaw
 PARALLAX = 0.03  # of a view's longer side: by how much a flaw's step may differ from that of the part's main plane
-
-
-def _hit(sighting: Sighting, boxes: list[Box]) -> list[int]:
-    return [n for n, box in enumerate(boxes) if box.view == sighting.view and box.holds(sighting.x_px, sighting.y_px)]
 
 
 def _by_motion(boxes: list[Box], record: CastingRecord) -> Iterator[tuple[tuple[int, float], int, int]]:
@@ -56,7 +52,7 @@ def physical_flaws(boxes: list[Box], record: CastingRecord) -> list[list[int]]:
         if boxes[first].flaw and boxes[first].flaw == boxes[second].flaw:
             join(first, second, is_named=True)
     for flaw in record.flaws + record.undecided:
-        for first, second in pairwise(n for each in flaw.sightings for n in _hit(each, boxes)[:1]):
+        for first, second in pairwise(n for each in flaw.sightings for n in hit_by(each, boxes)[:1]):
             join(first, second)
     for _, first, second in sorted(_by_motion(boxes, record)) if record.steps else ():
         join(first, second)
@@ -86,7 +82,7 @@ def score(parts: Sequence[Labelled[CastingRecord]]) -> Scores:
             if 0 < len(record.view_names) <= row.whole("view"):
                 raise row.error(f"the views of {record.part} run from 0 to {len(record.view_names) - 1}")
         boxes = list(map(box_of, rows))
-        hits = [_hit(each, boxes) for flaw in record.flaws for each in flaw.sightings]
+        hits = [hit_by(each, boxes) for flaw in record.flaws for each in flaw.sightings]
         hit = set[int]().union(*hits)
         sighting_hits += map(bool, hits)
         box_hits += [number in hit for number in range(len(boxes))]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from flawline.casting.record import Flaw
+from flawline.casting.record import Flaw, Sighting
 from flawline.core.labels import LabelRow, defect_in
 from flawline.sources.tables.rows import read_rows
 
@@ -31,10 +31,14 @@ class Box(NamedTuple):
         return max(self.x1 - self.x0, self.y1 - self.y0, 1)
 
 
+def hit_by(sighting: Sighting, boxes: Sequence[Box]) -> list[int]:
+    """The numbers of the boxes that hold its centre."""
+    return [n for n, box in enumerate(boxes) if box.view == sighting.view and box.holds(sighting.x_px, sighting.y_px)]
+
+
 def is_among(flaw: Flaw, boxes: Sequence[Box]) -> bool:
     """A third of its sightings or more lie in them."""
-    hits = [any(box.view == s.view and box.holds(s.x_px, s.y_px) for box in boxes) for s in flaw.sightings]
-    return 3 * sum(hits) >= len(hits)
+    return 3 * sum(bool(hit_by(each, boxes)) for each in flaw.sightings) >= len(flaw.sightings)
 
 
 COLUMNS = Box._fields[:5]

@@ -6,7 +6,7 @@ from pathlib import Path
 from flawline.core.inspection import Inspections
 from flawline.core.labels import Scores
 from flawline.core.wording import counted
-from flawline.evaluate.outcomes import NO_VERDICT, Parts, outcomes, rates, wrong_verdicts
+from flawline.evaluate.outcomes import NO_VERDICT, WRONG, Parts, outcomes, rates, wrong_verdicts
 from flawline.evaluate.rates import BOUNDS, Rate
 from flawline.evaluate.sections import DETECTION_PLOT, MISSES, detection_section, flaws_by_verdict, miss_sections
 from flawline.report.document import Document, Section
@@ -61,6 +61,6 @@ def evaluate(parts: Parts, total: int, results: Path, out: Path, inspections: In
     written["rates"] = {name: rate.stored() for name, rate in shares.items()}
     (out / FIGURES).write_text(json.dumps(written, indent=1), encoding="utf-8")
 
-    wrong = {name: f": {named(listed[name])}" for name in list(listed)[:3] if listed[name]}
+    wrong = {name: f": {named(listed[name])}" for name in WRONG if listed.get(name)}
     said = ["{}: {}, {} (95% bounds: {}){}".format(name, *r.cells(), wrong.get(name, "")) for name, r in shares.items()]
     return [labelled, *said, *(": ".join(pair) for pair in shown), *notes, *(each.sentences[0] for each in by_size)]

@@ -83,8 +83,10 @@ def _gauge_row(name: str, gauge: Gauge, specimens: int, tolerance: float | None)
     )
 
 
-def _gauge_section(study: Study, tolerances: Mapping[str, float], out: Path) -> tuple[Section, dict[str, object]]:
-    (readings, left_out), rows, stored, values = _readings(study), [], dict[str, object](), {}
+def _gauge_section(
+    study: Study, readings: dict[str, Readings], left_out: list[str], tolerances: Mapping[str, float], out: Path
+) -> tuple[Section, dict[str, object]]:
+    rows, stored, values = [], dict[str, object](), {}
     for name, by_specimen in readings.items():
         values[name] = {s: [[each.value for each in cell] for cell in cells] for s, cells in by_specimen.items()}
         stated = [each.tolerance for cells in by_specimen.values() for cell in cells for each in cell if each.tolerance]
@@ -170,11 +172,12 @@ def _takes_section(study: Study) -> Section:
 
 def qualify(study: Study, tolerances: Mapping[str, float], out: Path, inspections: Inspections) -> Document:
     """Write the page and the figures. `tolerances` stand over the recipe's."""
-    if unknown := tolerances.keys() - (measured := _readings(study)[0]).keys():
-        raise InputError(f"There is no measure {min(unknown)!r}. The measures are: {', '.join(measured) or 'none'}.")
+    readings, left_out = _readings(study)
+    if unknown := tolerances.keys() - readings.keys():
+        raise InputError(f"There is no measure {min(unknown)!r}. The measures are: {', '.join(readings) or 'none'}.")
     shares, flaws = _verdict_rates(study), _worst_takes_flaws(study, inspections)
     out.mkdir(parents=True, exist_ok=True)
-    measures, gauges = _gauge_section(study, tolerances, out)
+    measures, gauges = _gauge_section(study, readings, left_out, tolerances, out)
     unsized = Section("Detection by size", ["No label gives a flaw's size_mm, so it was not studied."])
     by_size, sizes = detection_section(flaws, out) if flaws else (unsized, {})
     misses = [(miss, take.folder) for take in study.takes() for miss in wrong_verdicts([take.part])]

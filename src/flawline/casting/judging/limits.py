@@ -9,7 +9,7 @@ from flawline.casting.judging.zones import Membership
 from flawline.casting.recipe import CastingRecipe, Limits
 from flawline.casting.record import Flaw
 from flawline.core.finding import Finding, Outcome, Place, gravest
-from flawline.core.wording import counted, numbered
+from flawline.core.wording import counted, numbered, quantity
 
 OUTSIDE = ""  # the name of all that is in no zone
 
@@ -49,10 +49,10 @@ def _judge_alone(flaw: Flaw, zone: str, limits: Limits, touches_a_zone: bool, re
 
 def _against(value: float, limit: float, unit: str, tolerance: float) -> tuple[Outcome, str]:
     if value > limit:
-        return Outcome.REJECT, f"past the limit of {limit:g}{unit}"
+        return Outcome.REJECT, f"past the limit of {quantity(limit, unit)}"
     if value > limit * (1 - tolerance):
-        return Outcome.REVIEW, f"too near the limit of {limit:g}{unit} to be sure"
-    return Outcome.ALLOWED, f"within the limit of {limit:g}{unit}"
+        return Outcome.REVIEW, f"too near the limit of {quantity(limit, unit)} to be sure"
+    return Outcome.ALLOWED, f"within the limit of {quantity(limit, unit)}"
 
 
 def _area_tolerance(recipe: CastingRecipe) -> float:
@@ -62,11 +62,11 @@ def _area_tolerance(recipe: CastingRecipe) -> float:
 def _judge_sizes(flaw: Flaw, where: str, limits: Limits, recipe: CastingRecipe) -> Iterator[Finding]:
     scale = recipe.mm_per_px or 1
     if (longest := limits.max_length_mm) is not None:
-        outcome, text = _against(flaw.length_px * scale, longest, " mm", recipe.length_tolerance)
+        outcome, text = _against(flaw.length_px * scale, longest, "mm", recipe.length_tolerance)
         yield finding_on(flaw, outcome, f"is {text}{where}", longest)
     if (largest := limits.max_area_mm2) is not None:
         area = round((flaw.area_px or 0) * scale**2, 2)
-        outcome, text = _against(area, largest, " mm²", _area_tolerance(recipe))
+        outcome, text = _against(area, largest, "mm²", _area_tolerance(recipe))
         yield finding_on(flaw, outcome, f"covers {area:g} mm², which is {text}{where}").measured(area, largest, "mm²")
 
 

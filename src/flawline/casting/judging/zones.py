@@ -131,10 +131,9 @@ def follow(zone: Outline, observed: Observations) -> Iterator[ZoneOutline]:
     """What each view shows of it."""
     if zone.view is None or zone.is_twin:
         return
-    routes = {view: _route(zone.view, view, observed) for view in range(len(observed.views))}
     carried = {tuple[int, ...](): _along(zone.polygon, max(OUTLINE_POINTS // len(zone.polygon), 1))}
-    for view, route in sorted(routes.items(), key=lambda pair: len(pair[1] or [])):
-        if route is None:
+    for view in range(len(observed.views)):
+        if (route := _route(zone.view, view, observed)) is None:
             continue
         for length, number in enumerate(route, 1):
             if (so_far := tuple(route[:length])) not in carried:
