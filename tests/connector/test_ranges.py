@@ -1,16 +1,13 @@
-from statistics import median
-
 import pytest
 
 from flawline.connector import inspect
 from flawline.connector.simulate.lots import sample
 
 
-def test_a_mirrored_socket_is_as_far_outside_its_range_of_twist():
-    picture = sample(0, 5, [], 9, is_clean=True)[0]
-    twist = median(wire.shape["twist_deg"] for wire in inspect(picture).wires)
-    too_twisted = sorted((1.5 * twist, 1.8 * twist))
-    for shown in (picture, picture[:, ::-1]):
-        findings = inspect(shown, twist_deg=too_twisted).findings
-        excess = median(each.value for each in findings if each.code == "wire_out_of_range")
-        assert excess == pytest.approx(abs(twist) / 2, rel=0.2)
+@pytest.mark.parametrize("across", [1, -1], ids=["as taught", "mirrored"])
+def test_a_wire_is_outside_its_range_of_twist_by_the_same_rule_in_a_mirror(across):
+    record = inspect(sample(0, 5, [], 9, is_clean=True)[0][:, ::across], twist_deg=[100, 120])
+    excess = {each.ids[0]: each.value for each in record.findings if each.code == "wire_out_of_range"}
+    expected = {number: 100 - abs(wire.shape["twist_deg"]) for number, wire in enumerate(record.wires, 1)}
+    assert len(excess) == 5
+    assert excess == pytest.approx(expected, abs=0.002)
