@@ -18,7 +18,7 @@ def runs(flags: Array, bridged: int = 0) -> list[tuple[int, int]]:
 
 
 def longest_run(flags: Array) -> int:
-    return max((last + 1 - first for first, last in runs(flags)), default=0)
+    return max((last + 1 - first for first, last in runs(flags)), default=0) if flags.any() else 0
 
 
 def arc_lengths(curve: ArrayLike) -> Array:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 from typing import get_args
 
 from flawline.arrays import Array
@@ -80,7 +80,7 @@ def _inspect(given: Part | Array, recipe: ConnectorRecipe) -> tuple[ConnectorRec
         **dict(_measured(worst)),
         warnings=[NOT_COMPARED] if recipe.taught and recipe.method == "paper" else [],
         findings=[*(named if len(sockets) > 1 else worst.findings), *judge_count(found, size_px, recipe)],
-        coverage=Coverage.of(mean(socket.coverage.share for socket in sockets)),
+        coverage=Coverage.of(fmean(socket.coverage.share for socket in sockets)),
         sockets=[_listed(socket, size_px) for socket in sockets] if len(sockets) > 1 else [],
         model_sha256=shipped_hash(FINDER_NET, WIRE_NET) if recipe.method == "default" else None,
         part=given.name if isinstance(given, Part) else "array",

@@ -18,7 +18,7 @@ from flawline.connector.judging.places import Places
 from flawline.connector.judging.seats import judge_seats
 from flawline.connector.judging.sectors import judge_sectors
 from flawline.connector.locating.alignment import alignment, overview, picture_quality
-from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.circle import Circle, Halves
 from flawline.connector.locating.finder import find_sockets
 from flawline.connector.locating.pose import Pose
 from flawline.connector.paper.contours import trace_by_grouping
@@ -55,19 +55,20 @@ def _shows_a_whole_wire(wires: list[Wire], findings: list[Finding]) -> bool:
 
 
 def examine_socket(
-    rgb: Array, white: float, pose: Pose | None, recipe: ConnectorRecipe, is_socket: bool = False
+    halves: Halves, white: float, pose: Pose | None, recipe: ConnectorRecipe, is_socket: bool = False
 ) -> SocketResult:
+    rgb = halves[0]
     size_px, ring, is_paper = (rgb.shape[1], rgb.shape[0]), pose.ring if pose else None, recipe.method == "paper"
-    quality = picture_quality(overview(rgb, ring), white)
+    quality = picture_quality(overview(halves, ring), white)
     if fault := judge_picture(ring, quality, size_px, recipe):
         return SocketResult(ring, [fault], quality)
     assert pose  # or the picture would have been at fault
 
-    traced = trace_by_grouping(rgb, pose.ring, recipe) if is_paper else trace_by_net(rgb, pose, recipe)
+    traced = trace_by_grouping(rgb, pose.ring, recipe) if is_paper else trace_by_net(halves, pose, recipe)
     if traced is None:
         return SocketResult(ring, [no_floor(Places(pose.ring, size_px))], quality)
     bore, chords = traced.bore, chords_of(traced)
-    crop, places, heat = bore.pose.crop(rgb), Places(bore.ring, size_px), None
+    crop, places, heat = bore.pose.crop(halves), Places(bore.ring, size_px), None
     wires, gauges = measure_wires(traced, chords, crop, recipe), gauge(traced, chords, recipe.ring_mm)
     findings = [
         *judge_seats(traced, places, recipe),
@@ -107,19 +108,19 @@ def examine(image: Array, recipe: ConnectorRecipe, is_socket: bool = False) -> l
 
     `is_socket` takes it on trust that each ring is a socket's, as teaching may.
     """
-    rgb, white = as_rgb(image), 255 if image.dtype == np.uint8 else float(image.max())
-    poses = find_sockets(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+    halves, white = Halves(as_rgb(image)), 255 if image.dtype == np.uint8 else float(image.max())
+    poses = find_sockets(halves)
     if recipe.method == "paper":
         if not (first := find_ring(image)):
-            return [examine_socket(rgb, white, None, recipe)]
+            return [examine_socket(halves, white, None, recipe)]
         # The paper knows one socket a picture. A second must not pass unseen beside it.
         others = [pose.ring for pose in poses if abs(pose.ring.centre - first.centre) > first.radius + pose.ring.radius]
         poses = [Pose(ring, 0j) for ring in (first, *(ring_near(image, other) for other in others))]
     found: list[tuple[Circle, SocketResult]] = []
     for pose in poses:
         if not any(socket.bore and ring.holds(pose.ring) for ring, socket in found):  # its floor is a ring too
-            found.append((pose.ring, examine_socket(rgb, white, pose, recipe, is_socket)))
+            found.append((pose.ring, examine_socket(halves, white, pose, recipe, is_socket)))
     judged = [ring for ring, socket in found if socket.bore]
     found = [(ring, socket) for ring, socket in found if not any(map(ring.holds, judged))]  # the housing round them
     found = [(ring, socket) for ring, socket in found if not any(other.holds(ring) for other, _ in found)]
-    return _in_rows(found) or [examine_socket(rgb, white, None, recipe)]
+    return _in_rows(found) or [examine_socket(halves, white, None, recipe)]

@@ -9,7 +9,7 @@ from flawline.arrays import Array
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # its builds otherwise keep an identifier and report home
 
-import onnxruntime
+import onnxruntime as onnxruntime
 
 
 @cache

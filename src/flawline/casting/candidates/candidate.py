@@ -69,6 +69,8 @@ class Regions:
 
     @classmethod
     def of(cls, inside: Array) -> Regions:
+        if not inside.any():  # as in most views
+            return cls(np.zeros(inside.shape, np.int32), np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0, np.int32))
         _, labels, stats, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
         corners, sizes = stats[1:, :2], stats[1:, 2:4]
         return cls(labels, corners + (sizes - 1) / 2, sizes / 2, stats[1:, cv2.CC_STAT_AREA])
@@ -85,23 +87,23 @@ class Regions:
 
 def distances(first: Array, second: Array) -> Array:
     """(n, m) between (n, 2) and (m, 2) points."""
-    return np.asarray(np.hypot(first[:, :1] - second[:, 0], first[:, 1:] - second[:, 1]))
+    return np.asarray(np.sqrt((first[:, :1] - second[:, 0]) ** 2 + (first[:, 1:] - second[:, 1]) ** 2))
 
 
-def _within(points: Array, centre: Array, half: Array) -> Array:
-    return np.asarray((((points - centre) / half) ** 2).sum(axis=1) <= 1)
+def _within(points: Array, found: Candidates) -> Array:
+    """(candidates, points): whether the point lies in the candidate's ellipse."""
+    x, y = ((points[:, axis] - found.points[:, axis, None]) / found.half_sizes[:, axis, None] for axis in (0, 1))
+    return np.asarray(x * x + y * y <= 1)
 
 
 def strongest_apart(spots: Candidates, regions: Candidates) -> Candidates:
     """Drop each candidate whose centre lies inside a stronger one. A firm region is as strong as any spot in it."""
-    scores = regions.scores.copy()
-    for index in np.flatnonzero(scores > FIRM_REGION).tolist():
-        held = _within(spots.points, regions.points[index], regions.half_sizes[index])
-        scores[index] = spots.scores[held].max(initial=scores[index])
+    held = _within(spots.points, regions) & (regions.scores > FIRM_REGION)[:, None]
+    scores = np.maximum(regions.scores, np.where(held, spots.scores, -np.inf).max(axis=1, initial=-np.inf))
     found = Candidates.joined([Candidates(**vars(regions) | {"scores": scores}), spots])
     found = found.take(np.argsort(-found.scores, kind="stable")[: 10 * MAX_CANDIDATES])
-    keep = np.ones(len(found), bool)
-    for index in range(len(found)):
+    keep, covers = np.ones(len(found), bool), np.triu(_within(found.points, found), 1)
+    for index in np.flatnonzero(covers.any(axis=1)).tolist():
         if keep[index]:
-            keep[index + 1 :] &= ~_within(found.points[index + 1 :], found.points[index], found.half_sizes[index])
+            keep &= ~covers[index]
     return found.take(np.flatnonzero(keep)[:MAX_CANDIDATES])

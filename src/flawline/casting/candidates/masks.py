@@ -53,11 +53,14 @@ class MaskMap:
         (x0, y0), (x1, y1) = np.rint([(reach - half) / step, (reach + half) / step]).astype(int)
         box = np.s_[y0 : y1 + 1, x0 : x1 + 1]
         around = min(
-            np.percentile(np.r_[window[[0, -1]].ravel(), window[:, [0, -1]].ravel()], 95), 0.9 * window[box].max()
+            np.percentile(np.concatenate([window[0], window[-1], window[:, 0], window[:, -1]]), 95),
+            0.9 * window[box].max(),
         )
-        _, labels = cv2.connectedComponents((window > (window[box].max() + around) / 2).astype(np.uint8))
-        is_kept = np.isin(labels, labels[box])
-        inside = is_kept & (labels > 0)
-        contours, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        count, labels = cv2.connectedComponents((window > (window[box].max() + around) / 2).astype(np.uint8))
+        is_kept = np.zeros(count, np.uint8)
+        is_kept[np.asarray(labels[box], int)], is_kept[0] = 1, 0
+        contours, _ = cv2.findContours(
+            is_kept.take(np.asarray(labels, int)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
         outlines = [(corner + step * cv2.approxPolyDP(each, 0.8, True)[:, 0]).astype(np.float32) for each in contours]
         return Mask(pieces) if (pieces := [each for each in outlines if len(each) > 2]) else Mask.ellipse(point, half)

@@ -63,7 +63,8 @@ def run_net(image: Array, is_binned: bool = False, mirror: tuple[int, int] = (1,
 
 def _spots(cells: Array, on: MaskMap) -> Candidates:
     logit = np.ascontiguousarray(cells[CENTRE])
-    rows, columns = np.nonzero((logit > WEAKEST_LOGIT) & (logit >= cv2.dilate(logit, np.ones((3, 3), np.uint8))))
+    is_peak = (logit > WEAKEST_LOGIT) & (logit >= cv2.dilate(logit, np.ones((3, 3), np.uint8)))
+    rows, columns = np.unravel_index(np.flatnonzero(is_peak), logit.shape)
     peaks = cells[:, rows, columns].T.astype(np.float64)
     half_cells = np.exp(np.clip(peaks[:, LOG_SIZE], 0, 4)) / STRIDE
     centres = np.column_stack([columns, rows]) + peaks[:, OFFSET] * half_cells

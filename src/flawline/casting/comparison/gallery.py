@@ -8,7 +8,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.comparison.examples import Example
-from flawline.casting.motion.flow import Alignment, improve, refine, textures_of
+from flawline.casting.motion.flow import STILL, Alignment, improve, refine, textures_of
 from flawline.casting.motion.poses import SAME_POSE, descriptors
 from flawline.casting.motion.step import apply_homography
 from flawline.casting.quality.exposure import AIR
@@ -69,13 +69,15 @@ class Gallery:
         """At the gallery's size."""
         return cv2.resize(np.clip(picture.astype(np.float32), 0, 1), self.size)
 
-    def _most_like(self, picture: Array, among: Array) -> Array:
-        return np.asarray(among[np.argsort(-self.descriptors[among] @ descriptors([picture])[0], kind="stable")])
+    def _most_like(self, picture: Array, among: Array) -> tuple[Array, float]:
+        """The views in order of likeness, and that of the first."""
+        likeness = self.descriptors[among] @ descriptors([picture])[0]
+        return among[np.argsort(-likeness, kind="stable")], float(likeness.max())
 
-    def _align(self, picture: Array, live: Array, among: Array) -> tuple[int, Alignment]:
+    def _align(self, picture: Array, live: Array, views: Array) -> tuple[int, Alignment]:
         (texture,), tried = textures_of([picture], live), []
-        for view in self._most_like(picture, among)[:TRIED_VIEWS]:
-            tried.append((int(view), refine(texture, self._texture(view), np.eye(3))))
+        for view in views:
+            tried.append((int(view), refine(texture, self._texture(view), STILL)))
             if tried[-1][1].match >= GOOD_MATCH:
                 return tried[-1]
         view, best = max(tried, key=lambda each: each[1].match)
@@ -83,7 +85,8 @@ class Gallery:
 
     def place(self, picture: Array, live: Array, among: Array, explained: Array | None = None) -> Placed:
         """Both are fitted, as is the mask of what is `explained` and need not be compared."""
-        view, alignment = self._align(picture, live, among)
+        ranked, likeness = self._most_like(picture, among)
+        view, alignment = self._align(picture, live, ranked[:TRIED_VIEWS])
         sound, trusted = self.pictures[view], _inside(live) * (1 if explained is None else 1 - explained)
         moved, shown = (
             cv2.warpPerspective(each, alignment.homography, self.size, borderMode=border)
@@ -93,8 +96,7 @@ class Gallery:
         # White has lost its level, and so stays white.
         moved = np.minimum(moved + (moved * _gain(moved, sound, shown) - moved) * np.clip(10 * (1 - moved), 0, 1), 1)
         drawn = sound + shown * (moved - sound)
-        neighbours = np.union1d(view, self._most_like(drawn, among)[: COMPARED_VIEWS - 1])
-        likeness = float((self.descriptors[among] @ descriptors([picture])[0]).max())
+        neighbours = np.union1d(view, self._most_like(drawn, among)[0][: COMPARED_VIEWS - 1])
         return Placed(describe(drawn), shown, alignment, neighbours, likeness)
 
     def deviation(self, placed: Placed, spreads: Array | None) -> Array:

@@ -17,6 +17,7 @@ GOOD_MATCH = 0.85  # correlation of two aligned views above which no other start
 MIN_MATCH = 0.5  # below this the motion is unknown
 MIN_CLOSING_MATCH = 0.75
 RUN = 12  # steps that one thread aligns in turn
+STILL = np.eye(3)
 GRID = 4  # thumbnail pixels between control points
 
 
@@ -46,6 +47,8 @@ def textures_of(thumbnails: list[Array], live: Array) -> list[Texture]:
 
 def _pull(image: Array, homography: Array) -> Array:
     """The second view, drawn where the first one has it."""
+    if homography is STILL:
+        return image
     return cv2.warpPerspective(image, homography, image.shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
 
 
@@ -54,13 +57,16 @@ def _overlap(first: Texture, second: Texture, homography: Array) -> tuple[Array,
 
 
 def _correlation(a: Array, b: Array) -> float:
-    return float((a * b).sum() / (cv2.norm(a) * cv2.norm(b) + 1e-6))
+    return float(np.vdot(a, b) / (cv2.norm(a) * cv2.norm(b) + 1e-6))
 
 
-def _flow(a: Array, b: Array) -> Array:
+def _flow(a: Array, b: Array, is_rough: bool) -> Array:
+    """A rough one takes a quarter of the time, and a homography through it is as good."""
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     dis.setFinestScale(1)
-    dis.setVariationalRefinementIterations(2)
+    dis.setVariationalRefinementIterations(0 if is_rough else 2)
+    dis.setPatchStride(6 if is_rough else 4)
+    dis.setGradientDescentIterations(8 if is_rough else 16)
     first, second = (cv2.convertScaleAbs(np.clip(each, -1, 1), alpha=127, beta=128) for each in (a, b))
     return dis.calc(first, second, None)  # type: ignore[call-overload,no-any-return,unused-ignore]
 
@@ -86,7 +92,7 @@ def refine(first: Texture, second: Texture, start: Array) -> Alignment:
     a, b = _overlap(first, second, start)
     best = Alignment(start, _correlation(a, b))
     for _ in range(3):
-        source, target = _control_points(a, _flow(a, b), best.homography)
+        source, target = _control_points(a, _flow(a, b, is_rough=True), best.homography)
         if len(source) < 12:
             break
         homography, _ = cv2.findHomography(source, target, cv2.USAC_MAGSAC, 2.0, maxIters=150)
@@ -132,9 +138,8 @@ def improve(first: Texture, second: Texture, best: Alignment, guesses: Sequence[
 def _finish(first: Texture, second: Texture, homography: Array, zoom: Array) -> tuple[Step | None, float]:
     """Add the parallax, and go from a thumbnail's pixels to a view's."""
     a, b = _overlap(first, second, homography)
-    flow = _flow(a, b)
-    grid = np.moveaxis(np.indices(a.shape, np.float32)[::-1], 0, 2)
-    b = cv2.remap(b, grid + flow, None, cv2.INTER_LINEAR)  # type: ignore[call-overload,unused-ignore]
+    flow = _flow(a, b, is_rough=False)
+    b = cv2.remap(b, flow, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP)  # type: ignore[call-overload,unused-ignore]
     # Flow means nothing on a smooth wall: there it fades to that of the structure nearby, then to none.
     weight = np.maximum(a * b, 0)
     flow = blur(flow * weight[..., None], 3.0) / (blur(weight, 3.0)[..., None] + 0.01)
@@ -156,10 +161,10 @@ def motion_by_flow(views: list[Array], exposure: Exposure, threads: Threads) -> 
 
     def align(first: int) -> list[Alignment]:
         """A run of steps. Each starts from the one before, if that fits better than standing still."""
-        run = [refine(*pairs[first], np.eye(3))]
+        run = [refine(*pairs[first], STILL)]
         for pair in pairs[first + 1 : first + RUN]:
-            fits = [_correlation(*_overlap(*pair, start)) for start in (np.eye(3), run[-1].homography)]
-            run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else np.eye(3)))
+            fits = [_correlation(*_overlap(*pair, start)) for start in (STILL, run[-1].homography)]
+            run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else STILL))
         return run
 
     rough = [each for run in threads.map("Aligning views", align, range(0, count, RUN)) for each in run]

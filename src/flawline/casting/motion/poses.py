@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.casting.motion.flow import Alignment, Texture, refine, textures_of
+from flawline.casting.motion.flow import STILL, Alignment, Texture, refine, textures_of
 
 SAME_POSE = 0.6  # correlation of two aligned views
 DESCRIPTOR_PX, REPEAT = 32, 0.998
@@ -35,6 +35,6 @@ class Poses:
         """The views that match, with the way into each, the best first. Of a wheel's like spokes, the expected one."""
         likeness = self._descriptors @ descriptors([thumbnail])[0]
         likeness[expected : expected + 1] += 0.02
-        tried = [(int(view), refine(texture, self.textures[view], np.eye(3))) for view in np.argsort(-likeness)[:most]]
+        tried = [(int(view), refine(texture, self.textures[view], STILL)) for view in np.argsort(-likeness)[:most]]
         matched = [(view, alignment) for view, alignment in tried if alignment.match >= SAME_POSE]
         return sorted(matched, key=lambda each: -each[1].match - 0.05 * (each[0] == expected))

@@ -158,3 +158,12 @@ def train(out: Path, steps: int, seed: int, threads: Threads) -> None:
 
     fit(net, Scenes(steps * BATCH, seed), loss, replace(threads, on_progress=after_step))
     export(mean.module, (CHANNELS, SIZE, SIZE), ["cells", "polarity"], out)
+
+
+def sample_inputs(count: int, seed: int) -> list[Array]:
+    return [_example(seed, number)[0] for number in range(count)]
+
+
+def sample_pictures(count: int, seed: int) -> list[Array]:
+    """As the feature net gets them."""
+    return [random_scene(np.random.default_rng([seed, number]), 2).image[None] for number in range(count)]

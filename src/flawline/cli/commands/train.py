@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
+from cyclopts.types import ExistingFile
 from cyclopts.validators import Number
 
 from flawline.casting.recipe import CastingRecipe
@@ -107,4 +108,48 @@ def train_features(*, out: Path) -> None:
 
     check_new_file(out)
     write_backbone(out)
+    say(f"Wrote {out}.")
+
+
+@train.command(name="quantised")
+def train_quantised(
+    kind: Literal["casting", "connector", "connector-finder", "features"],
+    net: ExistingFile,
+    /,
+    *,
+    out: Path,
+    seed: Count = 0,
+) -> None:
+    """Turn a net into one that computes in 8-bit integers, as the shipped ones do. It is fitted to simulated pictures.
+
+    Args:
+        kind: Which net it is.
+        net: The ONNX file from `flawline train net` or `flawline train features`.
+        out: ONNX file to write.
+        seed: Picks the pictures.
+    """
+    import numpy as np
+
+    from flawline.outputs.folder import check_new_file
+
+    try:
+        from flawline.casting.teach import candidate_net
+        from flawline.connector.teach import finder_net, scenes, wire_net
+        from flawline.vision.quantising.calibration import PICTURES, quantise
+    except ModuleNotFoundError as error:
+        raise needs_extra("Quantising a net", "train") from error
+
+    check_new_file(out)
+    if kind == "casting":
+        pictures = candidate_net.sample_inputs(PICTURES, seed)
+    else:
+        with working(None) as threads:
+            drawn = threads.map("Rendering sockets", partial(scenes.draw_scene, seed), range(PICTURES // 5))
+        if kind != "features":
+            pictures = (wire_net if kind == "connector" else finder_net).sample_inputs(drawn, PICTURES, seed)
+        else:
+            rng = np.random.default_rng(seed)
+            pictures = [scenes.unwrapped_picture(rng, each) for each in drawn]
+            pictures += candidate_net.sample_pictures(2 * len(drawn), seed)
+    quantise(net, pictures, out)
     say(f"Wrote {out}.")

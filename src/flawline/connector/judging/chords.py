@@ -6,6 +6,7 @@ point's depth, and lets wires be compared whatever the lens's offset.
 
 import cmath
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -23,29 +24,38 @@ class Chord:
 
     def along(self, points: Array) -> Array:
         """The share of its length in the picture, and as the imaginary part the distance to its side, in radii."""
-        placed = (points - self.elbow) / (self.foot - self.elbow)
-        return np.asarray(placed.real + 1j * placed.imag * abs(self.foot - self.elbow))
+        way = self.foot - self.elbow
+        placed = (points - self.elbow) * (abs(way) / way)
+        return np.asarray(placed.real / abs(way) + 1j * placed.imag)
 
-    def nearness(self, points: Array) -> Array:
-        """The ring's distance from the lens, over theirs."""
-        return np.asarray(1 - np.clip(self.along(points).real, 0, 1) * (1 - 1 / self.depth_ratio))
+    def nearness(self, shares: Array) -> Array:
+        """The ring's distance from the lens, over that of the points at those shares of its length."""
+        return np.asarray(1 - np.minimum(np.maximum(shares, 0), 1) * (1 - 1 / self.depth_ratio))
 
     def depth_share(self, point: complex) -> float:
-        return float(1 / self.nearness(np.array(point)) - 1) / (self.depth_ratio - 1)
+        return float(1 / self.nearness(self.along(np.array(point)).real) - 1) / (self.depth_ratio - 1)
 
-    def profile(self, trace: Trace, values: Array) -> Array:
-        """Values that go with a wire's points, at the STATIONS."""
-        return np.asarray(np.interp(STATIONS, np.maximum.accumulate(self.along(trace.skeleton).real), values))
 
-    def radius(self, trace: Trace) -> float:
+class Course:
+    """A traced wire beside its chord."""
+
+    def __init__(self, trace: Trace, chord: Chord) -> None:
+        placed = chord.along(trace.skeleton)
+        self._shares, self._nearness = np.maximum.accumulate(placed.real), chord.nearness(placed.real)
+        self.aside, self.radii = placed.imag, trace.half_widths / self._nearness
+
+    def profile(self, values: Array) -> Array:
+        """Values that go with the wire's points, at the STATIONS."""
+        return np.asarray(np.interp(STATIONS, self._shares, values))
+
+    def radius(self) -> float:
         """The wire's own, from where it is widest in the picture."""
-        nearness = self.nearness(trace.skeleton)
-        return float(np.median((trace.half_widths / nearness)[nearness >= min(nearness.max(), 0.65)]))
+        return float(median(self.radii[self._nearness >= min(self._nearness.max(), 0.65)].tolist()))
 
 
 def wall_radius(traced: Traced) -> float:
     """From the bore's axis to that of a wire against its wall."""
-    return traced.bore.mouth - float(np.median([trace.seat_half_width for trace in traced.wires]))
+    return traced.bore.mouth - median(trace.seat_half_width for trace in traced.wires)
 
 
 def _turn(trace: Trace, end: complex, bore: Bore) -> complex:
@@ -58,7 +68,7 @@ def twist_of(traced: Traced) -> float | None:
     if not turns:
         return None
     mean = sum(turns)
-    return cmath.phase(mean) + float(np.median(np.angle(np.array(turns) * mean.conjugate())))
+    return cmath.phase(mean) + median(cmath.phase(turn * mean.conjugate()) for turn in turns)
 
 
 def chords_of(traced: Traced) -> list[Chord]:

@@ -3,10 +3,11 @@
 import cmath
 import math
 from collections.abc import Iterator
+from statistics import median
 
 import numpy as np
 
-from flawline.connector.judging.chords import Chord, twist_of, wall_radius
+from flawline.connector.judging.chords import Chord, Course, twist_of, wall_radius
 from flawline.connector.judging.places import Places
 from flawline.connector.judging.seats import ON_RING, gaps_of
 from flawline.connector.recipe import ConnectorRecipe, Range
@@ -22,10 +23,13 @@ def gauge(traced: Traced, chords: list[Chord], ring_mm: float | None) -> Gauges:
 
     if not chords:
         return Gauges()
-    radii, twist = [chord.radius(trace) for trace, chord in zip(traced.wires, chords, strict=True)], twist_of(traced)
+    radii, twist = (
+        [Course(trace, chord).radius() for trace, chord in zip(traced.wires, chords, strict=True)],
+        twist_of(traced),
+    )
     clear = None
     if twist is not None and all(trace.state == "intact" for trace in traced.wires):
-        clear = max(2 * (wall_radius(traced) * math.cos(twist / 2) - float(np.median(radii))), 0)  # half way down
+        clear = max(2 * (wall_radius(traced) * math.cos(twist / 2) - median(radii)), 0)  # half way down
     return Gauges(
         wire_diameters_mm=[in_mm(2 * radius) or 0 for radius in radii] if ring_mm else None,
         spacings_deg=np.degrees(gaps_of(traced.wires)).round(1).tolist(),

@@ -2,6 +2,8 @@
 
 import cmath
 import math
+from itertools import batched
+from statistics import fmean
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from flawline.connector.locating.circle import look_up
 from flawline.connector.locating.pose import CROP_MIDDLE, CROP_RING_PX
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.record import Wire
-from flawline.connector.tracing.curves import curvature, length, smooth, tangents
+from flawline.connector.tracing.curves import SIDES, curvature, length, smooth, tangents
 from flawline.connector.tracing.trace import Bore, Trace, Traced
 
 
@@ -21,12 +23,12 @@ def _shape(trace: Trace, bore: Bore, crop: Array) -> dict[str, float]:
     lens = bore.lens
     ray = trace.skeleton - lens
     a, b = np.abs(ray) ** 2 + 1e-9, (ray * lens.conjugate()).real
-    wall = bore.mouth - trace.half_widths[:3].mean()
+    wall = bore.mouth - fmean(trace.half_widths[:3].tolist())
     depth = (np.sqrt(b * b + a * max(wall**2 - abs(lens) ** 2, 0.01)) - b) / a
-    centred = trace.skeleton - lens * (1 - 1 / np.clip(depth, 1, bore.depth_ratio))
+    centred = trace.skeleton - lens * (1 - 1 / np.minimum(np.maximum(depth, 1), bore.depth_ratio))
     steps = np.abs(centred[1:] - centred[:-1])
-    side = 1j * tangents(trace.skeleton) * (trace.half_widths + 0.04)
-    places = (trace.skeleton + np.outer([0, -1, 1], side))[:, len(side) // 3 :] * CROP_RING_PX + CROP_MIDDLE
+    side = tangents(trace.skeleton) * (trace.half_widths + 0.04)
+    places = (trace.skeleton + SIDES * side)[:, len(side) // 3 :] * CROP_RING_PX + CROP_MIDDLE
     on, left, right = np.maximum(look_up(crop, places).mean(axis=(1, 2)), 1e-9)
     shape = {
         "length": float(steps.sum()),
@@ -42,8 +44,8 @@ def _measure(trace: Trace, chord: Chord, bore: Bore, crop: Array, recipe: Connec
     ring = bore.ring
 
     def in_px(points: Array) -> list[tuple[float, float]]:
-        placed = np.round(ring.centre + ring.radius * points, 1)
-        return list(zip(placed.real.tolist(), placed.imag.tolist(), strict=True))
+        placed = np.rint((ring.centre + ring.radius * points).view(float) * 10) / 10
+        return list(batched(placed.tolist(), 2, strict=True))
 
     shape, bends = _shape(trace, bore, crop), np.abs(curvature(smooth(trace.skeleton, 300.0)))
     held = shape | {"twist_deg": hand * shape["twist_deg"]}

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from flawline.arrays import Array
-from flawline.connector.judging.chords import Chord
+from flawline.connector.judging.chords import Chord, Course
 from flawline.connector.judging.places import Places
 from flawline.connector.locating.circle import look_up
 from flawline.connector.locating.pose import CROP_MIDDLE, CROP_RING_PX
@@ -22,31 +24,28 @@ MOST_ODDNESS = 0.6
 OFF_AXIS = 1.5  # the limits on width grow by this share for each radius that the lens is off it
 
 
-def _hue(trace: Trace, chord: Chord, crop: Array) -> Array:
+def _hue(trace: Trace, course: Course, crop: Array) -> Array:
     """Red and blue over green, at each station."""
     light = look_up(crop, CROP_MIDDLE + CROP_RING_PX * trace.skeleton).astype(np.float32)
-    red, green, blue = (
-        chord.profile(trace, each) for each in np.log(np.maximum(light, 0) + 0.3 * light.mean() + 1e-12).T
-    )
-    return np.asarray(red - green + 1j * (blue - green))
+    red, green, blue = np.log(np.maximum(light, 0) + (0.3 * cv2.mean(light)[0] + 1e-12)).T
+    return np.array([course.profile(red - green), course.profile(blue - green)])
 
 
-def _from_the_rest(values: Array) -> Array:
-    if np.iscomplexobj(values):
-        return np.asarray(_from_the_rest(values.real) + 1j * _from_the_rest(values.imag))
-    return np.asarray(values - np.median(values, axis=0))
+def _from_the_rest(values: ArrayLike) -> Array:
+    """Less the median of the wires."""
+    ranked = np.sort(values, axis=0)
+    return np.asarray(values - (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2)
 
 
 def differences(
     traces: list[Trace], chords: list[Chord], crop: Array, lens: complex
 ) -> list[tuple[str, Array, float, str]]:
     """For each trait: what is said of a wire that differs in it, by how much each does, the limit and its unit."""
-    wires, leeway = list(zip(traces, chords, strict=True)), 1 + OFF_AXIS * abs(lens)
-    aside = _from_the_rest(np.array([chord.profile(trace, chord.along(trace.skeleton).imag) for trace, chord in wires]))
-    width = _from_the_rest(np.log([chord.radius(trace) for trace, chord in wires]))
-    deep = [chord.profile(trace, trace.half_widths / chord.nearness(trace.skeleton))[-3:] for trace, chord in wires]
-    nearer = _from_the_rest(np.log(np.mean(deep, axis=1)))
-    hue = _from_the_rest(np.array([_hue(trace, chord, crop) for trace, chord in wires]))
+    courses, leeway = list(map(Course, traces, chords, strict=True)), 1 + OFF_AXIS * abs(lens)
+    aside = _from_the_rest([each.profile(each.aside) for each in courses])
+    width = _from_the_rest(np.log([each.radius() for each in courses]))
+    nearer = _from_the_rest(np.log(np.mean([each.profile(each.radii)[-3:] for each in courses], axis=1)))
+    hue = _from_the_rest([_hue(trace, course, crop) for trace, course in zip(traces, courses, strict=True)])
     return [
         (
             "takes another course than the others: is it kinked or slack?",
@@ -55,7 +54,7 @@ def differences(
             "radii",
         ),
         ("is thinner or thicker than the others.", np.abs(width), leeway * MOST_WIDTH, "log ratio"),
-        ("has another colour than the others: is it corroded?", np.abs(hue.mean(axis=1)), MOST_HUE, "log ratio"),
+        ("has another colour than the others: is it corroded?", np.hypot(*hue.mean(axis=2).T), MOST_HUE, "log ratio"),
         ("looks unlike the others.", np.array([trace.oddness for trace in traces]), MOST_ODDNESS, "evidence"),
         (
             "does not narrow down the bore as the others do: is it slack or bent?",

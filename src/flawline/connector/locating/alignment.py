@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.circle import Circle, Halves
 from flawline.connector.locating.pose import Pose
 from flawline.connector.record import Alignment
 
@@ -15,10 +15,10 @@ SIDE, RING_PX = 128, 56.0
 TRIAL_BLUR_PX = 1.5
 
 
-def overview(image: Array, ring: Circle | None) -> Array:
+def overview(picture: Halves, ring: Circle | None) -> Array:
     """A small picture of the ring, or of the whole if there is none."""
-    height, width = image.shape[:2]
-    return (ring or Circle(complex(width - 1, height - 1) / 2, 0.4 * min(height, width))).crop(image, SIDE, RING_PX)
+    height, width = picture[0].shape[:2]
+    return (ring or Circle(complex(width - 1, height - 1) / 2, 0.4 * min(height, width))).crop(picture, SIDE, RING_PX)
 
 
 def _steepest(grey: Array) -> Array:

@@ -8,6 +8,20 @@ import numpy as np
 
 from flawline.arrays import Array
 
+RIDGE = 1e-9 * np.eye(3)
+
+
+class Halves:
+    """A picture at half its size, a quarter and so on. Each is made once, when a crop first needs it."""
+
+    def __init__(self, image: Array) -> None:
+        self._made = [image]
+
+    def __getitem__(self, times: int) -> Array:
+        while len(self._made) <= times:
+            self._made.append(cv2.resize(self._made[-1], None, fx=0.5, fy=0.5))
+        return self._made[times]
+
 
 @dataclass(frozen=True)
 class Circle:
@@ -21,13 +35,13 @@ class Circle:
         smaller, larger = sorted((self.radius, other.radius))
         return abs(other.centre - self.centre) < smaller and larger < 1.8 * smaller
 
-    def crop(self, image: Array, side: int, radius_px: float) -> Array:
+    def crop(self, picture: Array | Halves, side: int, radius_px: float) -> Array:
         """A square picture with the circle in its middle, at a given radius."""
-        scale = self.radius / radius_px
-        shrink = 1
-        while scale >= 2 * shrink and min(image.shape[:2]) >= 4:  # halve first, or fine detail would alias
-            image, shrink = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR), 2 * shrink
-        corner = (self.from_crop(np.zeros(1), side, radius_px)[0] + (0.5 + 0.5j)) / shrink - (0.5 + 0.5j)
+        halves, scale, times = picture if isinstance(picture, Halves) else Halves(picture), self.radius / radius_px, 0
+        while scale >= 2 ** (times + 1) and min(halves[times].shape[:2]) >= 4:  # or fine detail would alias
+            times += 1
+        image, shrink = halves[times], 2**times
+        corner = (self.centre - scale * (side - 1) / 2 * (1 + 1j) + (0.5 + 0.5j)) / shrink - (0.5 + 0.5j)
         place = np.array([[scale / shrink, 0, corner.real], [0, scale / shrink, corner.imag]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(image, place, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -38,14 +52,14 @@ class Circle:
 
 def look_up(image: Array, points: Array) -> Array:
     """An image's values at a 1-D or 2-D array of points, interpolated."""
-    rows = points.reshape(-1, points.shape[-1])
-    x, y = rows.real.astype(np.float32), rows.imag.astype(np.float32)
-    values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    pairs = np.ascontiguousarray(points, np.complex64).view(np.float32).reshape(-1, points.shape[-1], 2)
+    values: Array = cv2.remap(image, pairs, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload,unused-ignore]
     return values.reshape(*points.shape, *image.shape[2:])
 
 
 def fit_circle(points: Array, weight: Array) -> Circle:
     """Least squares on |p|² = 2 p·c + k."""
-    rows = np.column_stack([2 * points.real, 2 * points.imag, np.ones(len(points))])
-    x, y, k = np.linalg.solve((rows.T * weight) @ rows + 1e-9 * np.eye(3), (rows.T * weight) @ np.abs(points) ** 2)
+    terms = np.array([2 * points.real, 2 * points.imag, np.ones(len(points)), np.abs(points) ** 2], float)
+    sums = (terms[:3] * weight) @ terms.T
+    x, y, k = cv2.solve(sums[:, :3] + RIDGE, sums[:, 3:])[1].ravel().tolist()
     return Circle(complex(x, y), math.sqrt(max(k + x * x + y * y, 1e-9)))

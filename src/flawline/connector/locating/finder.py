@@ -1,6 +1,7 @@
 """Find every socket in a picture, with a small net that looks at it at halving sizes."""
 
 import math
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import cv2
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.circle import Circle, Halves
 from flawline.connector.locating.pose import Pose
 from flawline.vision.nets import forward
 
@@ -49,17 +50,22 @@ def _cells(grey: Array) -> Cells:
     return Cells(*forward(FINDER_NET, finder_input(grey), ["cells"])[0])
 
 
+def _grey(rgb: Array) -> Array:
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+
+
 def _pose(cells: Cells, row: int, column: int) -> Pose:
     cell = Cells(*(each[row, column].item() for each in cells))
     centre = CELL_PX * complex(column + cell.x, row + cell.y) + (0.5 + 0.5j)
     return Pose(Circle(centre, USUAL_RADIUS_PX * math.exp(cell.size)), complex(cell.lens_x, cell.lens_y))
 
 
-def _closer(grey: Array, ring: Circle) -> tuple[float, Pose]:
+def _closer(halves: Halves, ring: Circle) -> tuple[float, Pose]:
     """Every socket is measured at one size and in the middle, wherever and however large it was in the picture."""
     middle = CLOSE_SIDE // 2 // CELL_PX
     for _ in range(2):
-        cells = _cells(cv2.resize(ring.crop(grey, 2 * CLOSE_SIDE, 2 * CLOSE_RADIUS_PX), (CLOSE_SIDE, CLOSE_SIDE)))
+        crop = _grey(ring.crop(halves, 2 * CLOSE_SIDE, 2 * CLOSE_RADIUS_PX))
+        cells = _cells(cv2.resize(crop, (CLOSE_SIDE, CLOSE_SIDE)))
         seen = _pose(cells, middle, middle)
         centre = complex(ring.from_crop(np.array(seen.ring.centre), CLOSE_SIDE, CLOSE_RADIUS_PX))
         ring = Circle(centre, ring.radius * seen.ring.radius / CLOSE_RADIUS_PX)
@@ -72,25 +78,20 @@ def _rescaled(ring: Circle, zoom: float) -> Circle:
     return Circle((ring.centre + (0.5 + 0.5j)) * zoom - (0.5 + 0.5j), ring.radius * zoom)
 
 
-def find_sockets(grey: Array) -> list[Pose]:
+def find_sockets(halves: Halves) -> list[Pose]:
     """All whose centre is in the picture, the largest first. A socket's own floor may be among them."""
-    halves, zoom = [grey], RADII_PX[0] / SMALLEST_PX
-    while min(halves[-1].shape) >= 4 * CELL_PX:
-        halves.append(cv2.resize(halves[-1], None, fx=0.5, fy=0.5))
-    hints = []
-    for half, source in enumerate(halves[2:-1], 2):
-        shrink = zoom * 4  # each level is made of the half that is just larger
-        cells = _cells(cv2.resize(source, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA))
+    (height, width), hints = halves[0].shape[:2], []
+    shrink = 4 * RADII_PX[0] / SMALLEST_PX  # each level is made of the half that is just larger
+    for half in takewhile(lambda half: min(height, width) / 2**half >= 4 * CELL_PX - 0.5, count(2)):
+        cells = _cells(cv2.resize(_grey(halves[half]), None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA))
         peaks = (cells.is_socket > HINT) & (cells.is_socket == cv2.dilate(cells.is_socket, np.ones((3, 3))))
         for row, column in np.argwhere(peaks).tolist():
             hints.append((cells.is_socket[row, column], _rescaled(_pose(cells, row, column).ring, 2**half / shrink)))
     found: list[Pose] = []
     for _, ring in sorted(hints, key=lambda hint: -hint[0]):
         if not any(ring.is_like(other.ring) for other in found):
-            half = min(max(int(math.log2(ring.radius / (2 * CLOSE_RADIUS_PX))), 0), len(halves) - 1)
-            logit, pose = _closer(halves[half], _rescaled(ring, 0.5**half))
-            ring = _rescaled(pose.ring, 2**half)
-            is_in_view = 0 <= ring.centre.real < grey.shape[1] and 0 <= ring.centre.imag < grey.shape[0]
-            if logit > SURE and is_in_view and not any(ring.is_like(other.ring) for other in found):
-                found.append(Pose(ring, pose.lens))
+            logit, pose = _closer(halves, ring)
+            is_in_view = 0 <= pose.ring.centre.real < width and 0 <= pose.ring.centre.imag < height
+            if logit > SURE and is_in_view and not any(pose.ring.is_like(other.ring) for other in found):
+                found.append(pose)
     return sorted(found, key=lambda pose: -pose.ring.radius)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.circle import Circle, Halves
 
 SIDE, RING_PX = 160, 68.0  # of the straightened view, and the ring's radius in it
 MIDDLE = (SIDE - 1) / 2 * (1 + 1j)
@@ -26,17 +26,22 @@ class Pose:
     lens: complex
     """The point straight ahead of the lens, in radii, towards which circles down the bore shrink."""
 
-    def crop(self, image: Array) -> Array:
-        return self.ring.crop(image, CROP_SIDE, CROP_RING_PX)
+    def crop(self, picture: Array | Halves) -> Array:
+        return self.ring.crop(picture, CROP_SIDE, CROP_RING_PX)
 
 
 def _capped(lens: complex) -> complex:
-    return lens / max(abs(lens) / MAX_LENS, 1)
+    return complex(lens) / max(float(abs(lens)) / MAX_LENS, 1)
+
+
+def _share_of_lens(radius: Array) -> Array:
+    """By which a circle of the wall is shifted."""
+    return np.maximum(1 - radius / ELBOW, 0)
 
 
 def off_axis(on_axis: Array, lens: complex) -> Array:
     """Where points of the wall show, from where they would with the lens on the axis."""
-    return np.asarray(on_axis + np.complex64(_capped(lens)) * np.maximum(1 - np.abs(on_axis) / ELBOW, 0))
+    return np.asarray(on_axis + _capped(lens) * _share_of_lens(np.abs(on_axis)))
 
 
 def on_axis(points: Array, lens: complex) -> Array:
@@ -45,12 +50,12 @@ def on_axis(points: Array, lens: complex) -> Array:
     ray, flat = points - lens, 1 - abs(lens / ELBOW) ** 2
     half = (ray * lens.conjugate()).real / ELBOW
     radius = (half + np.sqrt(half**2 + flat * np.abs(ray) ** 2)) / flat
-    return np.asarray(points - lens * np.maximum(1 - radius / ELBOW, 0))
+    return np.asarray(points - lens * _share_of_lens(radius))
 
 
 def unbulged(pixels: Array) -> Array:
     """Pixels of the straightened view as points on the axis, in radii."""
-    bulged = (pixels - MIDDLE) / RING_PX
+    bulged = (pixels - MIDDLE) * (1 / RING_PX)
     return np.asarray(bulged * (CENTRE_SCALE + (1 - CENTRE_SCALE) * np.abs(bulged)))
 
 
@@ -69,8 +74,9 @@ _ON_AXIS = unbulged(np.arange(SIDE) + 1j * np.arange(SIDE)[:, None])
 RADIUS = np.abs(_ON_AXIS).astype(np.float32)
 """Of each pixel of the view."""
 _SHOWN = (_ON_AXIS * np.minimum(REACH / RADIUS, 1)).astype(np.complex64)
+_SHOWN_SHARES = _share_of_lens(np.abs(_SHOWN)).astype(np.complex64)
 
 
 def view_points(lens: complex) -> Array:
     """(SIDE, SIDE): the point that each pixel of the view shows, in radii."""
-    return off_axis(_SHOWN, lens)
+    return np.asarray(_SHOWN + _capped(lens) * _SHOWN_SHARES)

@@ -114,11 +114,20 @@ def loss(cells: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     return found + 5 * misses[:, 1:].sum(1).mean()
 
 
-def train(scenes: Sequence[Scene], out: Path, steps: int, seed: int, threads: Threads) -> None:
-    torch.manual_seed(seed)
+def _boards(scenes: Sequence[Scene], count: int, seed: int) -> Boards:
     rng, sockets = np.random.default_rng(seed), []
     for scene in scenes:
         grey = cv2.cvtColor(photographed(rng, scene)[0], cv2.COLOR_RGB2GRAY)
         sockets.append((cv2.resize(grey, (SMALL_PX, SMALL_PX), interpolation=cv2.INTER_AREA), scene.socket.lens))
-    fit(net := Net(), Boards(sockets, steps * BATCH, seed), loss, threads)
+    return Boards(sockets, count, seed)
+
+
+def train(scenes: Sequence[Scene], out: Path, steps: int, seed: int, threads: Threads) -> None:
+    torch.manual_seed(seed)
+    fit(net := Net(), _boards(scenes, steps * BATCH, seed), loss, threads)
     export(net, (1, SIDE, SIDE), ["cells"], out)
+
+
+def sample_inputs(scenes: Sequence[Scene], count: int, seed: int) -> list[Array]:
+    boards = _boards(scenes, count, seed)
+    return [boards[number][0] for number in range(count)]

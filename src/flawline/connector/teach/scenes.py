@@ -7,6 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from flawline.arrays import Array
+from flawline.connector.comparison.unwrapped import points_of, unwrap
+from flawline.connector.locating.circle import Circle
+from flawline.connector.locating.pose import Pose
 from flawline.connector.simulate.assembly import make_socket
 from flawline.connector.simulate.camera import Camera, Light, blemished, render
 from flawline.connector.simulate.finish import Finish
@@ -87,3 +90,10 @@ def clutter(rng: Generator, side: int) -> Array:
                 canvas, "".join(rng.choice(list("AEKMRSTXZ234578#*"), 4)), start, 0, rng.uniform(0.4, 2), ink, 2
             )
     return np.asarray(canvas, np.float32)
+
+
+def unwrapped_picture(rng: Generator, scene: Scene) -> Array:
+    """As the feature net gets it."""
+    picture, radius_px = photographed(rng, scene)
+    pose = Pose(Circle((len(picture) - 1) / 2 * (1 + 1j), radius_px), scene.socket.lens)
+    return unwrap(pose.crop(picture), points_of(5, pose.lens))[None, ..., 0]

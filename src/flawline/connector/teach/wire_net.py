@@ -197,3 +197,8 @@ def train(scenes: Sequence[Scene], out: Path, steps: int, seed: int, threads: Th
     torch.manual_seed(seed)
     fit(net := Net(), Sockets(scenes, steps * BATCH, seed), loss, threads)
     export(Shipped(net), (CHANNELS, SIDE, SIDE), ["shapes", "signs"], out)
+
+
+def sample_inputs(scenes: Sequence[Scene], count: int, seed: int) -> list[Array]:
+    sockets = Sockets(scenes, count, seed)
+    return [sockets[number][0] for number in range(count)]

@@ -5,13 +5,21 @@ import math
 import numpy as np
 
 from flawline.arrays import Array
-from flawline.vision.kernels import kernel
+from flawline.vision.kernels import inner_kernel, kernel
 
 BEAM = 8
 TURNS = np.array([0.0, -0.12, 0.12, -0.3, 0.3, -0.6, 0.6])  # radians a step
+SPINS = np.exp(1j * TURNS)
+ROUND_THE_END = np.exp(-1j * np.pi / 6 * np.arange(6))
 
 
-@kernel
+@inner_kernel
+def _size(point: complex) -> float:
+    """abs() guards against overflow, and takes five times as long."""
+    return math.sqrt(point.real**2 + point.imag**2)
+
+
+@inner_kernel
 def _value(image: Array, at: complex) -> float:
     x, y = at.real, at.imag
     if not (0 <= x < image.shape[1] - 1 and 0 <= y < image.shape[0] - 1):
@@ -41,18 +49,22 @@ def trace(
     places, headings = np.zeros((steps + 1, BEAM), np.complex128), np.zeros((steps + 1, BEAM), np.complex128)
     scores, back = np.full((steps + 1, BEAM), -1e9), np.zeros((steps + 1, BEAM), np.int64)
     places[0, 0], headings[0, 0], scores[0, 0] = start, heading, 0.0
-    spins, apart = np.exp(1j * TURNS), 0.25 * abs(heading)
+    apart, least_headway = 0.25 * _size(heading), 0.2 * _size(heading)
     best, last, last_slot, arrived = 0.0, 0, 0, False
     for step in range(1, steps + 1):
+        weakest = -1e9
         for slot in range(BEAM):
-            if scores[step - 1, slot] < best - 8 * step_cost - 4 or abs(places[step - 1, slot] - goal) < reach:
+            to_go = _size(places[step - 1, slot] - goal)
+            if scores[step - 1, slot] < best - 8 * step_cost - 4 or to_go < reach:
                 continue
             for turn in range(len(TURNS)):
-                way = headings[step - 1, slot] * spins[turn]
+                way = headings[step - 1, slot] * SPINS[turn]
                 place = places[step - 1, slot] + way
-                if reach and abs(place - goal) > abs(places[step - 1, slot] - goal) - 0.2 * abs(way):
+                if reach and _size(place - goal) > to_go - least_headway:
                     continue  # or it would skirt the goal and leave by the next ribbon
                 score = scores[step - 1, slot] + _value(evidence, place) - step_cost - stiffness * TURNS[turn] ** 2
+                if score <= weakest:
+                    continue
                 rival = 0  # a path in the same place and direction, or else the weakest
                 for other in range(BEAM):
                     gap, twist = places[step, other] - place, headings[step, other] - way
@@ -63,8 +75,11 @@ def trace(
                 if score > scores[step, rival]:
                     places[step, rival], headings[step, rival] = place, way
                     scores[step, rival], back[step, rival] = score, slot
+                    weakest = score
+                    for other in range(BEAM):
+                        weakest = min(weakest, scores[step, other])
         for slot in range(BEAM):
-            there = abs(places[step, slot] - goal) < reach
+            there = _size(places[step, slot] - goal) < reach
             if scores[step, slot] + 3 * step_cost * there > best:
                 best, last, last_slot, arrived = scores[step, slot] + 3 * step_cost * there, step, slot, there
         if scores[step].max() < -1e8:
@@ -81,7 +96,7 @@ def cross_sections(body: Array, path: Array, widest: float) -> tuple[Array, Arra
     middles, halves = path.copy(), np.zeros(len(path))
     for i in range(len(path)):
         way = path[min(i + 2, len(path) - 1)] - path[max(i - 2, 0)]
-        side, level = 1j * way / (abs(way) + 1e-9), _value(body, path[i]) / 2
+        side, level = 1j * way / (_size(way) + 1e-9), _value(body, path[i]) / 2
         if level < 0.15:
             continue
         sides = np.full(2, widest)
@@ -107,9 +122,9 @@ def outline(line: Array, halves: Array) -> Array:
     for k in range(2 * count):
         i = k if k < count else 2 * count - 1 - k
         way = (line[min(i + 1, count - 1)] - line[max(i - 1, 0)]) * (1 if k < count else -1)
-        side = 1j * way / (abs(way) + 1e-9) * halves[i]
+        side = 1j * way / (_size(way) + 1e-9) * halves[i]
         for turn in range(6 if k % count == count - 1 else 1):
-            point, inside = line[i] + side * np.exp(-1j * math.pi / 6 * turn), False
+            point, inside = line[i] + side * ROUND_THE_END[turn], False
             for j in range(count):
                 off = point - line[j]
                 inside |= off.real**2 + off.imag**2 < max(halves[j] - 0.5, 0.0) ** 2

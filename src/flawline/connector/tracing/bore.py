@@ -1,5 +1,7 @@
 """The ring and the floor, measured from the net's marks."""
 
+from statistics import median
+
 import cv2
 import numpy as np
 
@@ -11,23 +13,24 @@ from flawline.connector.tracing.trace import Bore
 
 RAYS = np.exp(2j * np.pi * np.arange(90) / 90)
 ACROSS_RING = np.arange(0.68, 1.17, 0.5 / RING_PX) * RING_PX  # px of the view
+RING_PLACES = (MIDDLE + np.outer(RAYS, ACROSS_RING)).astype(np.complex64)
 MIN_SHARE = 0.75  # of the rays must meet the ring
 
 
 def _ring(look: Look) -> tuple[Circle, float, float] | None:
     """Its mid-line in the radii of the look's pose, its inner edge, and how far it is out of round."""
-    across = look_up(look.shapes.ring, MIDDLE + np.outer(RAYS, ACROSS_RING))
+    across = look_up(look.shapes.ring, RING_PLACES)
     across = across[is_met := across.max(axis=1) > 0.5]
     if is_met.mean() < MIN_SHARE:
         return None
     middle, half = across @ ACROSS_RING / across.sum(axis=1), across.sum(axis=1) / 4
-    inner, outer = (to_radii(MIDDLE + RAYS[is_met] * edge, look.pose.lens) for edge in (middle - half, middle + half))
-    off = np.zeros(len(inner))
+    inner, outer = to_radii(MIDDLE + RAYS[is_met] * np.array([middle - half, middle + half]), look.pose.lens)
+    line, off = (inner + outer) / 2, np.zeros(len(inner))
     for _ in range(3):  # a dent does not move the ring
-        circle = fit_circle((inner + outer) / 2, 1 / (1 + (off / 0.015) ** 2) ** 2)
-        off = np.abs((inner + outer) / 2 - circle.centre) / circle.radius - 1
-    steady = np.convolve(np.pad(off, 1, "wrap"), np.ones(3) / 3, "valid")
-    return circle, float(np.median(np.abs(inner - circle.centre))) / circle.radius, float(np.ptp(steady))
+        circle = fit_circle(line, 1 / (1 + (off / 0.015) ** 2) ** 2)
+        off = np.abs(line - circle.centre) / circle.radius - 1
+    steady = np.convolve(np.concatenate([off[-1:], off, off[:1]]), np.ones(3) / 3, "valid")
+    return circle, median(np.abs(inner - circle.centre).tolist()) / circle.radius, float(np.ptp(steady))
 
 
 def _floor(look: Look) -> Circle | None:

@@ -1,6 +1,6 @@
 """The default tracing stage: one look by the net, and a careful one where that leaves doubt."""
 
-from flawline.arrays import Array
+from flawline.connector.locating.circle import Halves
 from flawline.connector.locating.pose import Pose
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.tracing.bore import measure_bore
@@ -22,7 +22,7 @@ def _leaves_doubt(look: Look) -> bool:
     return any(UNSURE[0] < each.max() < UNSURE[1] for each in faults)
 
 
-def trace_by_net(rgb: Array, pose: Pose, recipe: ConnectorRecipe) -> Traced | None:
+def trace_by_net(rgb: Halves, pose: Pose, recipe: ConnectorRecipe) -> Traced | None:
     """None where it shows no ring with a floor inside."""
     bore = measure_bore(look := look_at(rgb, pose))
     if bore and _is_amiss(pose, bore):

@@ -12,7 +12,7 @@ from flawline.connector.locating.circle import Circle, look_up
 from flawline.connector.locating.pose import ELBOW, MIDDLE, RING_PX, SIDE
 from flawline.connector.recipe import ConnectorRecipe
 from flawline.connector.tracing.beam_search import cross_sections, outline, trace
-from flawline.connector.tracing.curves import even_steps, length, smooth, tangents
+from flawline.connector.tracing.curves import SIDES, even_steps, length, smooth, tangents
 from flawline.connector.tracing.frame import Frame, peaks_of
 from flawline.connector.tracing.net import Look, fine
 from flawline.connector.tracing.suspects import LEAST_EVIDENCE, find_suspects
@@ -30,20 +30,22 @@ MIN_WIDTH_PX = 2.0  # in the picture. Of a thinner wire the net's marks are gues
 FOOT_ASIDE, FOOT_AHEAD = 0.04, 0.25  # radii by which a wire's foot may lie off its end
 OUTLINE_PX = 100.0  # to a radius, for the kernel that draws an outline
 SEAT_RAYS = np.exp(2j * np.pi * np.arange(360) / 360)
+SEAT_PLACES = MIDDLE + RING_PX * np.outer(START + np.array([-0.06, -0.03, 0, 0.03]), SEAT_RAYS)
+NEAR_RAYS = (np.arange(360) + np.arange(-4, 5)[:, None]) % 360
 
 
 def _seats(axes: Array) -> list[tuple[complex, float]]:
     """The direction from the centre of each peak round the ring, and its height."""
-    across = look_up(axes, MIDDLE + RING_PX * np.outer(START + np.array([-0.06, -0.03, 0, 0.03]), SEAT_RAYS))
+    across = look_up(axes, SEAT_PLACES)
     level = across[1:].mean(axis=0)
-    highest = np.lib.stride_tricks.sliding_window_view(np.pad(level, 4, "wrap"), 9).argmax(axis=1) == 4
+    highest = level[NEAR_RAYS].argmax(axis=0) == 4
     best = across.max(axis=0)  # in a groove as dark as itself, a wire shows only as it leaves the ring
     return [(complex(SEAT_RAYS[i]), float(best[i])) for i in np.flatnonzero(highest & (level > DOUBTFUL_SEAT))]
 
 
 def _support(body: Array, line: Array) -> Array:
     """The evidence along a line, which may run a pixel beside a thin wire."""
-    return np.asarray(look_up(body, line + np.outer([-1, 0, 1], 1j * tangents(line))).max(axis=0))
+    return np.asarray(look_up(body, line + SIDES * tangents(line)).max(axis=0))
 
 
 def _is_displaced(look: Look, ray: complex, floor: Circle) -> bool:
@@ -80,7 +82,7 @@ def _ribbon(frame: Frame, body: Array, path: Array) -> tuple[Array, Array, Array
     middles, halves = cross_sections(body, smooth(path, 3.0), 0.22 * RING_PX)
     line, seen = smooth(middles, 3.0), np.flatnonzero(halves)
     halves = np.interp(np.arange(len(halves)), seen, halves[seen]) if len(seen) else halves + 1
-    skeleton, left, right = frame.radii(line + np.outer([0, 1j, -1j], tangents(line) * halves))
+    skeleton, left, right = frame.radii(line + SIDES * (tangents(line) * halves))
     return skeleton, np.abs(((left - right) / tangents(skeleton)).imag) / 2, halves
 
 
@@ -102,7 +104,7 @@ def _follow(frame: Frame, ray: complex, floor: Circle, feet: Array, is_displaced
         half_widths = np.where(ends < half_widths, np.minimum(half_widths, ends + 0.6 * half_widths.max()), half_widths)
 
     foot = _foot(skeleton, feet) if has_arrived else None
-    course = np.append(skeleton, [] if foot is None else np.linspace(skeleton[-1], foot, 8)[1:])
+    course = np.append(skeleton, [] if foot is None else skeleton[-1] + (foot - skeleton[-1]) / 7 * np.arange(1, 8))
     in_view, own = frame.pixels(course), np.minimum(np.arange(len(course)), len(skeleton) - 1)
     support, is_wide = _support(body, in_view), 2 * half_widths[own] * bore.ring.radius >= MIN_WIDTH_PX
     is_shown = (support >= PLAIN) & is_wide & shows_in(frame.light, in_view, halves_px[own])
@@ -128,10 +130,14 @@ def _follow(frame: Frame, ray: complex, floor: Circle, feet: Array, is_displaced
 def _strongest(frame: Frame, wires: list[Trace], marks: Array) -> list[tuple[float, complex]]:
     """For each wire, the highest of the marks that lie nearer to it than to any other, and its place."""
     strongest, (cells, heights) = [(0.0, 0j)] * len(wires), peaks_of(marks, LEAST_EVIDENCE)
+    if not len(cells):
+        return strongest
     places = frame.radii(fine(cells))
     floor = frame.bore.floor.centre  # a wire that stops short owns the way on from its end
-    onwards = [np.linspace(each.skeleton[-1], floor, 12)[: 9 if each.support == 0 else 0] for each in wires]
-    courses = [np.append(wire.skeleton, rest) for wire, rest in zip(wires, onwards, strict=True)]
+    courses = [
+        np.append(each.skeleton, np.linspace(each.skeleton[-1], floor, 12)[:9]) if each.support == 0 else each.skeleton
+        for each in wires
+    ]
     apart = [np.abs(course[:, None] - places).min(axis=0) for course in courses]
     for height, place, nearest in zip(heights.tolist(), places.tolist(), np.argmin(apart, axis=0), strict=True):
         if height > strongest[nearest][0]:

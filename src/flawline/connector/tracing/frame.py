@@ -11,6 +11,8 @@ from flawline.connector.locating.pose import to_radii, to_view
 from flawline.connector.tracing.net import Look
 from flawline.connector.tracing.trace import Bore
 
+NEIGHBOURS = (np.arange(-1, 2) + 1j * np.arange(-1, 2)[:, None]).ravel()
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -33,15 +35,15 @@ class Frame:
 
 
 def places_in(mask: Array) -> Array:
-    rows, columns = np.nonzero(mask)
+    rows, columns = np.divmod(np.flatnonzero(mask > 0), mask.shape[1])
     return np.asarray(columns + 1j * rows)
 
 
 def peaks_of(marks: Array, least: float) -> tuple[Array, Array]:
     """Each one's place, to a fraction of a cell, and its height."""
-    is_peak = (marks > least) & (marks == cv2.dilate(marks, np.ones((3, 3), np.uint8)))
-    around = places_in(is_peak)[:, None] + (np.arange(-1, 2) + 1j * np.arange(-1, 2)[:, None]).ravel()
-    if not len(around):
+    if marks.max() <= least:
         return np.zeros(0, complex), np.zeros(0)
+    is_peak = (marks > least) & (marks == cv2.dilate(marks, np.ones((3, 3), np.uint8)))
+    around = places_in(is_peak)[:, None] + NEIGHBOURS
     weights = look_up(marks, around)
     return (around * weights).sum(axis=1) / weights.sum(axis=1), marks[is_peak]

@@ -11,6 +11,7 @@ from flawline.connector.tracing.net import fine
 from flawline.connector.tracing.trace import Suspect, Trace
 
 LEAST_EVIDENCE = 0.05
+MARGIN = cv2.circle(np.zeros((7, 7), np.uint8), (3, 3), 3, (1,), cv2.FILLED)  # round a traced wire
 MIN_STRAY_PX = 30  # of wire that belongs to no traced one
 
 
@@ -24,11 +25,11 @@ def _blobs(frame: Frame, code: str, marks: Array) -> list[Suspect]:
 
 def _stray(frame: Frame, wires: list[Trace], floor: Circle) -> list[Suspect]:
     shapes = frame.look.shapes
-    unexplained = ((shapes.body > 0.5) & (RADIUS < 0.8)).astype(np.uint8)
+    traced = np.zeros(shapes.body.shape, np.uint8)
     for wire in wires:
         points = frame.pixels(wire.contour)
-        polygons = [np.round(np.column_stack([points.real, points.imag])).astype(np.int32)]
-        cv2.polylines(cv2.fillPoly(unexplained, polygons, (0,)), polygons, True, (0,), 5)
+        cv2.fillPoly(traced, [np.rint([points.real, points.imag]).astype(np.int32).T], (1,))
+    unexplained = ((shapes.body > 0.5) & (RADIUS < 0.8) & (cv2.dilate(traced, MARGIN) == 0)).astype(np.uint8)
     cv2.circle(unexplained, (round(floor.centre.real), round(floor.centre.imag)), int(floor.radius + 5), (0,), -1)
     suspects = []
     if np.count_nonzero(unexplained) > MIN_STRAY_PX and not any(wire.state == "broken" for wire in wires):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
 from flawline.arrays import Array
@@ -58,7 +59,7 @@ class Trace:
 
     @property
     def seat_half_width(self) -> float:
-        return float(self.half_widths[:5].mean())
+        return fmean(self.half_widths[:5].tolist())
 
 
 class Suspect(NamedTuple):

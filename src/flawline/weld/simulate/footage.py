@@ -39,6 +39,13 @@ class Truth(NamedTuple):
     height_mm: float | None = None
 
 
+def _tiled(texture: Array, u: Array, v: Array) -> Array:
+    """Its values, where it is mirrored without end. OpenCV's own mirroring takes ten times as long."""
+    period = 2 * TEXTURE_PX
+    u, v = (np.abs(each - period * np.rint(each / period)) - 0.5 for each in (u + 0.5, v + 0.5))
+    return cv2.remap(texture, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 class Plate:
     """Rusty steel, indoors or in the sun."""
 
@@ -51,9 +58,9 @@ class Plate:
 
     def ambient(self, x: Array, y: Array, frame: int, from_flank_mm: Array) -> Array:
         u, v = x / TEXTURE_MM, y / TEXTURE_MM
-        ambient = cv2.remap(self._paint, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT) * np.float32(130)
+        ambient = _tiled(self._paint, u, v) * np.float32(130)
         if self._sun:
-            sunlight = cv2.remap(self._shade, u + 2 * frame, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            sunlight = _tiled(self._shade, u + 2 * frame, v)
             ambient *= 2.4 * sunlight[..., None]
             # Sunlight glints on the ripples of one flank.
             flank = np.exp(-np.minimum(from_flank_mm**2 / 3, 30))
