@@ -61,7 +61,7 @@ def _correlation(a: Array, b: Array) -> float:
 
 
 def _flow(a: Array, b: Array, is_rough: bool) -> Array:
-    """A rough one takes a quarter of the time, and a homography through it is as good."""
+    """A rough one takes a quarter of the time. It will do for a step, whose parallax is added, but not to compare by."""
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     dis.setFinestScale(1)
     dis.setVariationalRefinementIterations(0 if is_rough else 2)
@@ -87,12 +87,12 @@ def _plausible(homography: Array, shape: tuple[int, ...]) -> bool:
     return bool(np.abs(np.log(ratios + np.eye(4))).max() < 0.3)
 
 
-def refine(first: Texture, second: Texture, start: Array) -> Alignment:
+def refine(first: Texture, second: Texture, start: Array, is_rough: bool = False) -> Alignment:
     """The homography nearest to a start, by flow and a robust fit in turn."""
     a, b = _overlap(first, second, start)
     best = Alignment(start, _correlation(a, b))
     for _ in range(3):
-        source, target = _control_points(a, _flow(a, b, is_rough=True), best.homography)
+        source, target = _control_points(a, _flow(a, b, is_rough), best.homography)
         if len(source) < 12:
             break
         homography, _ = cv2.findHomography(source, target, cv2.USAC_MAGSAC, 2.0, maxIters=150)
@@ -161,10 +161,10 @@ def motion_by_flow(views: list[Array], exposure: Exposure, threads: Threads) -> 
 
     def align(first: int) -> list[Alignment]:
         """A run of steps. Each starts from the one before, if that fits better than standing still."""
-        run = [refine(*pairs[first], STILL)]
+        run = [refine(*pairs[first], STILL, is_rough=True)]
         for pair in pairs[first + 1 : first + RUN]:
             fits = [_correlation(*_overlap(*pair, start)) for start in (STILL, run[-1].homography)]
-            run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else STILL))
+            run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else STILL, is_rough=True))
         return run
 
     rough = [each for run in threads.map("Aligning views", align, range(0, count, RUN)) for each in run]
