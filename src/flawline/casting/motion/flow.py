@@ -61,7 +61,7 @@ def _correlation(a: Array, b: Array) -> float:
 
 
 def _flow(a: Array, b: Array, is_rough: bool) -> Array:
-    """A rough one takes a quarter of the time. It will do for a step, whose parallax is added, but not to compare by."""
+    """A rough one takes a quarter of the time. It will do to correct a step that is nearly known."""
     dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     dis.setFinestScale(1)
     dis.setVariationalRefinementIterations(0 if is_rough else 2)
@@ -161,10 +161,11 @@ def motion_by_flow(views: list[Array], exposure: Exposure, threads: Threads) -> 
 
     def align(first: int) -> list[Alignment]:
         """A run of steps. Each starts from the one before, if that fits better than standing still."""
-        run = [refine(*pairs[first], STILL, is_rough=True)]
+        run = [refine(*pairs[first], STILL)]
         for pair in pairs[first + 1 : first + RUN]:
             fits = [_correlation(*_overlap(*pair, start)) for start in (STILL, run[-1].homography)]
-            run.append(refine(*pair, run[-1].homography if fits[1] > fits[0] + 0.1 else STILL, is_rough=True))
+            is_repeated = fits[1] > fits[0] + 0.1
+            run.append(refine(*pair, run[-1].homography if is_repeated else STILL, is_rough=is_repeated))
         return run
 
     rough = [each for run in threads.map("Aligning views", align, range(0, count, RUN)) for each in run]
