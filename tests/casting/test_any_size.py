@@ -66,11 +66,12 @@ def test_like_pores_on_one_orbit_are_not_taken_for_one():
     assert len(inspect(rim(30, pores, step_px=100), voids="bright").flaws) == 3
 
 
-def test_a_long_crack_is_one_flaw(sound):
-    line = np.zeros(sound.views[0].shape, np.float32)
-    path = widest_metal(sound.views[0]) + np.array([[-40, -14], [-18, -2], [0, -5], [17, 8], [40, 13]])
+@pytest.mark.parametrize(("view", "contrast"), [(0, 0.2), (1, 0.2), (2, 0.3)])
+def test_a_long_crack_is_one_flaw(sound, view, contrast):
+    line = np.zeros(sound.views[view].shape, np.float32)
+    path = widest_metal(sound.views[view]) + np.array([[-40, -14], [-18, -2], [0, -5], [17, 8], [40, 13]])
     cv2.polylines(line, [path], False, 1, 2, cv2.LINE_AA)
-    record = inspect(lightened(sound.views[0], 0.2 * cv2.GaussianBlur(line, (0, 0), 0.8)), min_views=1)
+    record = inspect(lightened(sound.views[view], contrast * cv2.GaussianBlur(line, (0, 0), 0.8)), min_views=1)
     (flaw,) = record.flaws
     assert flaw.kind == "crack"
     assert flaw.length_px == pytest.approx(84, rel=0.25)

@@ -97,9 +97,9 @@ def _within(points: Array, found: Candidates) -> Array:
 
 
 def strongest_apart(spots: Candidates, regions: Candidates) -> Candidates:
-    """Drop each candidate whose centre lies inside a stronger one. A firm region is as strong as any spot in it."""
+    """Drop each candidate whose centre lies inside a stronger one. A firm region has the summed odds of its spots."""
     held = _within(spots.points, regions) & (regions.scores > FIRM_REGION)[:, None]
-    scores = np.maximum(regions.scores, np.where(held, spots.scores, -np.inf).max(axis=1, initial=-np.inf))
+    scores = np.maximum(regions.scores, np.logaddexp.reduce(np.where(held, spots.scores, -np.inf), axis=1))
     found = Candidates.joined([Candidates(**vars(regions) | {"scores": scores}), spots])
     found = found.take(np.argsort(-found.scores, kind="stable")[: 10 * MAX_CANDIDATES])
     keep, covers = np.ones(len(found), bool), np.triu(_within(found.points, found), 1)
