@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
-from cyclopts.types import ExistingFile
 from cyclopts.validators import Number
 
 from flawline.casting.recipe import CastingRecipe
@@ -114,7 +113,7 @@ def train_features(*, out: Path) -> None:
 @train.command(name="quantised")
 def train_quantised(
     kind: Literal["casting", "connector", "connector-finder", "features"],
-    net: ExistingFile,
+    net: Path,
     /,
     *,
     out: Path,
@@ -140,6 +139,8 @@ def train_quantised(
         raise needs_extra("Quantising a net", "train") from error
 
     check_new_file(out)
+    if not net.is_file():
+        raise InputError(f"{net} does not exist.")
     if kind == "casting":
         pictures = candidate_net.sample_inputs(PICTURES, seed)
     else:

@@ -17,7 +17,6 @@ from flawline.arrays import Array
 from flawline.vision.nets import onnxruntime  # with its telemetry off
 from flawline.vision.quantising.graph import OWN_OPS, Grid, Writer, attributes_of
 
-USUAL_SHARE = 0.997  # of the pictures fit into each channel's range. A wider range has coarser steps
 PICTURES = 1000
 PATCHES = 300  # of each picture, from which a layer's inputs are known
 
@@ -68,7 +67,10 @@ def _patches(values: Array, node: onnx.NodeProto, rng: np.random.Generator) -> A
 def _observe(
     model: onnx.ModelProto, trunk: list[onnx.NodeProto], pictures: Sequence[Array]
 ) -> tuple[dict[str, Array], dict[str, Array]]:
-    """Each tensor's (lowest, highest) for each channel, and the second moments of each convolution's patches."""
+    """Each tensor's (lowest, highest) for each channel, and the second moments of each convolution's patches.
+
+    No range is cut short for the sake of finer steps: the rarest values are those of the plainest flaws.
+    """
     names = sorted({name for node in trunk for name in (*_operands(node), *node.output)})
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     session, rng = onnxruntime.InferenceSession(model.SerializeToString()), np.random.default_rng(0)
@@ -83,7 +85,7 @@ def _observe(
         for node in (node for node in trunk if node.op_type == "Conv"):
             patches = _patches(values[node.input[0]], node, rng)
             moments[node.name] = moments.get(node.name, 0) + patches.T @ patches
-    return {name: np.quantile(each, USUAL_SHARE, axis=0) * [[-1], [1]] for name, each in extremes.items()}, moments
+    return {name: np.max(each, axis=0) * [[-1], [1]] for name, each in extremes.items()}, moments
 
 
 def _grids(trunk: list[onnx.NodeProto], ranges: dict[str, Array]) -> dict[str, Grid]:
