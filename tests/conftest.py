@@ -1,10 +1,13 @@
+import compileall
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from peers import program
 
+import flawline
 from flawline.casting.simulate.turntable import simulate
 from flawline.cli import main
 
@@ -12,6 +15,11 @@ LOCAL = ("file:", "data:", "blob:", "http://127.0.0.1:")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Where Python is told to keep no bytecode, each of the tests' hundreds of processes would compile the package."""
+    compileall.compile_dir(Path(flawline.__file__).parent, quiet=2)
 
 
 @pytest.fixture(scope="session")

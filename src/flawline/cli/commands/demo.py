@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from flawline.casting.recipe import CastingRecipe
@@ -23,6 +24,7 @@ def demo(*, out: Path | None = None) -> None:
     from flawline.connector.simulate import lots
     from flawline.core.part import Part
     from flawline.outputs.folder import OWN_NAMES, check_unused, new_folder
+    from flawline.vision.threads import configure_opencv
     from flawline.weld.report.plots import crawler_path
     from flawline.weld.simulate import crawler, footage, site
     from flawline.weld.simulate.laser import Head
@@ -34,16 +36,23 @@ def demo(*, out: Path | None = None) -> None:
     check_unused(out, (*OWN_NAMES, seam.name, fillet.name, lap.name, wheel.name, sockets.name, "steering.png"))
     bead = Seam(flaws=(Flaw("undercut", (12, 23)),), branch=Branch(60))
     say(f"Simulating a bead {bead.width_mm:g} mm wide and {bead.height_mm:g} mm high in sun, with an undercut and a T.")
-    footage.Run(seed=1, seam=bead, sun=True, dark=range(72, 75)).save(seam)
-    say("Simulating a video of a sound fillet, and a scan of a lap joint with a pore.")
-    footage.run_along(Seam("fillet", height_mm=0.5), seed=1, frames=30).save(fillet)
-    save_scan(Seam("lap", height_mm=0.5, legs_mm=(9, 8)).with_fault("pore", 40).scan(40), lap)
+    say("Simulating a video of a sound fillet, a scan of a lap joint with a pore, and a crawler's run.")
     say(f"Simulating a wheel with {VOIDS} voids, and {len(SOCKETS)} sockets. The truth is under {out}.")
-    sequence = turntable.simulate(seed=1, voids=VOIDS)
-    sequence.save(wheel)
-    pictures = lots.save(
-        sockets, (lots.sample(seed, 5, faults, SOCKET_DESIGN, is_clean=True) for seed, faults in enumerate(SOCKETS))
-    )
+    course = site.make_course(1, COURSE_MM)
+    robot = crawler.Crawler(course, Head((320, 240)), crawler.far_off(1), 1)
+    samples = (lots.sample(seed, 5, faults, SOCKET_DESIGN, is_clean=True) for seed, faults in enumerate(SOCKETS))
+    configure_opencv()
+    with ThreadPoolExecutor() as pool:  # rendering takes far longer than inspecting
+        steered, turned = (
+            pool.submit(crawler.steer, robot, COURSE_MM),
+            pool.submit(turntable.simulate, seed=1, voids=VOIDS),
+        )
+        filmed = pool.submit(footage.Run(seed=1, seam=bead, sun=True, dark=range(72, 75)).save, seam)
+        footage.run_along(Seam("fillet", height_mm=0.5), seed=1, frames=30).save(fillet)
+        save_scan(Seam("lap", height_mm=0.5, legs_mm=(9, 8)).with_fault("pore", 40).scan(40), lap)
+        pictures = lots.save(sockets, samples)
+        (sequence := turned.result()).save(wheel)
+        filmed.result()
     jobs = [
         Job(
             INSPECTIONS["weld"],
@@ -60,8 +69,7 @@ def demo(*, out: Path | None = None) -> None:
         *(Job(INSPECTIONS["connector"], Part((picture,)), ConnectorRecipe()) for picture in pictures),
     ]
     run_jobs(jobs, Run(out), in_full=False)
-    course = site.make_course(1, COURSE_MM)
-    journey = crawler.steer(crawler.Crawler(course, Head((320, 240)), crawler.far_off(1), 1), COURSE_MM)
+    journey = steered.result()
     plot = crawler_path(course.welds, journey.places, journey.errors_mm, crawler.PROBE_MM, out / "steering.png")
     say(
         f"A simulated crawler, steered round a junction from 15 mm off, ends {journey.errors_mm[-1]:.1f} mm off: {plot}"

@@ -16,7 +16,7 @@ LIGHT = {"red": (1.0, 0.16, 0.16), "green": (0.15, 1.0, 0.3), "blue": (0.12, 0.2
 SHEET_MM = 1.5  # the laser's thickness, at half its brightness
 CAMERA_BESIDE, CAMERA_BEHIND = (-110.0, -150.0, 200.0), (0.0, -150.0, 200.0)  # only the second sees into a corner
 MARGIN_SQUARES, TABLE_MM = 3.5, -90.0  # round a board's pattern, and the level of the table beneath it
-FINEST_STEP_MM, MOST_STEPS = 0.25, 200  # of a ray, downwards. One that takes more has grazed along a wall
+FINEST_STEP_MM = 0.25  # of a ray, downwards
 
 
 class Relief(NamedTuple):
@@ -42,40 +42,24 @@ def _height_at(relief: Relief, x: float, y: float) -> float:
     return float(near + (v - row) * (far - near) + relief.lift_mm)
 
 
-@inner_kernel
-def _on_ray(rays: Array, camera: Array, row: int, column: int, z: float) -> tuple[float, float]:
-    return camera[0] + rays[0, row, column] * (z - camera[2]), camera[1] + rays[1, row, column] * (z - camera[2])
-
-
 @kernel
 def _cast(rays: Array, camera: Array, relief: Relief) -> Array:
-    """(3, height, width): x and y where each ray first meets the surface, and how squarely that faces upwards.
-
-    The rays are scaled to a z of 1.
-    """
-    hits, width = np.empty_like(rays), rays.shape[2]
-    levels, steps, clearances, falling = np.empty(width), np.empty(width), np.empty(width), np.empty(width, np.int64)
+    """(3, height, width): x and y where each ray first meets the surface, and how squarely that faces upwards."""
+    hits = np.empty_like(rays)
     for row in range(rays.shape[1]):
-        for column in range(width):
-            levels[column], steps[column] = relief.top_mm + relief.lift_mm, 0.0
-            clearances[column], falling[column] = 1.0, column
-        # A row's rays take each step together, since the processor can overlap their look-ups and not one ray's own.
-        count = width
-        for _ in range(MOST_STEPS):
-            was, count = count, 0
-            for slot in range(was):
-                column = falling[slot]
-                z = levels[column] - steps[column]
-                x, y = _on_ray(rays, camera, row, column, z)
-                above = z - _height_at(relief, x, y)
+        for column in range(rays.shape[2]):
+            dx, dy = rays[0, row, column] / rays[2, row, column], rays[1, row, column] / rays[2, row, column]
+            x0, y0 = camera[0] - dx * camera[2], camera[1] - dy * camera[2]
+            z, step, above, before = relief.top_mm + relief.lift_mm, 0.0, 1.0, 1.0
+            for _ in range(200):
+                z -= step
+                before, above = above, z - _height_at(relief, x0 + dx * z, y0 + dy * z)
                 if above <= 0:
-                    levels[column] = z - steps[column] * above / (clearances[column] - above)
-                    continue
-                steepest = 1 + 2 * abs(rays[0, row, column])  # so that it stops short of a wall that slopes by 2
-                levels[column], steps[column], clearances[column] = z, max(above / steepest, FINEST_STEP_MM), above
-                falling[count], count = column, count + 1
-        for column in range(width):
-            x, y = _on_ray(rays, camera, row, column, levels[column])
+                    break
+                step = max(above / (1 + 2 * abs(dx)), FINEST_STEP_MM)  # short of any wall that slopes by 2 or less
+            if above <= 0:  # else it has grazed along a wall
+                z -= step * above / (before - above)
+            x, y = x0 + dx * z, y0 + dy * z
             slope = (_height_at(relief, x + 0.2, y) - _height_at(relief, x - 0.2, y)) / 0.4
             hits[0, row, column], hits[1, row, column], hits[2, row, column] = x, y, 1 / np.sqrt(1 + slope * slope)
     return hits
@@ -121,17 +105,13 @@ class Head:
             np.moveaxis(np.dstack([flat, np.ones(flat.shape[:2])]) @ self.turn, 2, 0), np.float32
         )
 
-    @cached_property
-    def _level_rays(self) -> Array:
-        return np.asarray(self.rays / self.rays[2])
-
     def project(self, points: Array) -> Array:
         seen = (points - self.camera_mm) @ self.turn.T
         return cv2.projectPoints(seen, np.zeros(3), np.zeros(3), self.matrix, self.distortion)[0].reshape(-1, 2)
 
     def meet(self, relief: Relief) -> Array:
         """x and y where each ray meets the surface, and the share of the light from above that it takes there."""
-        return _cast(self._level_rays, self.camera_mm, relief)
+        return _cast(self.rays, self.camera_mm, relief)
 
     def expose(
         self,
