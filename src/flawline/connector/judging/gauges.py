@@ -23,11 +23,8 @@ def gauge(traced: Traced, chords: list[Chord], ring_mm: float | None) -> Gauges:
 
     if not chords:
         return Gauges()
-    radii, twist = (
-        [Course(trace, chord).radius() for trace, chord in zip(traced.wires, chords, strict=True)],
-        twist_of(traced),
-    )
-    clear = None
+    radii = [Course(trace, chord).radius() for trace, chord in zip(traced.wires, chords, strict=True)]
+    twist, clear = twist_of(traced), None
     if twist is not None and all(trace.state == "intact" for trace in traced.wires):
         clear = max(2 * (wall_radius(traced) * math.cos(twist / 2) - median(radii)), 0)  # half way down
     return Gauges(

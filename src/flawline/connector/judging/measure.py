@@ -44,7 +44,7 @@ def _measure(trace: Trace, chord: Chord, bore: Bore, crop: Array, recipe: Connec
     ring = bore.ring
 
     def in_px(points: Array) -> list[tuple[float, float]]:
-        placed = np.rint((ring.centre + ring.radius * points).view(float) * 10) / 10
+        placed = np.asarray(ring.centre + ring.radius * points, complex).view(float).round(1)
         return list(batched(placed.tolist(), 2, strict=True))
 
     shape, bends = _shape(trace, bore, crop), np.abs(curvature(smooth(trace.skeleton, 300.0)))

@@ -1,7 +1,6 @@
 """Find every socket in a picture, with a small net that looks at it at halving sizes."""
 
 import math
-from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ FINDER_NET = Path(__file__).parents[1] / "models" / "sockets.onnx"
 CELL_PX = 8
 RADII_PX, USUAL_RADIUS_PX = (8.0, 20.0), 14.0  # that the net knows
 SMALLEST_PX = 45  # radius in the picture. It is less than can be judged, so that a socket just too small is named
+LEAST_SIDE_PX = 31.5  # of a half that is looked at: four cells, once it is rounded
 CLOSE_SIDE, CLOSE_RADIUS_PX = 50, 16.0  # of a second look, which puts the ring's centre on a cell's
 HINT, SURE = -2.0, 0.0  # logits at the first look, and at the second
 
@@ -82,7 +82,7 @@ def find_sockets(halves: Halves) -> list[Pose]:
     """All whose centre is in the picture, the largest first. A socket's own floor may be among them."""
     (height, width), hints = halves[0].shape[:2], []
     shrink = 4 * RADII_PX[0] / SMALLEST_PX  # each level is made of the half that is just larger
-    for half in takewhile(lambda half: min(height, width) / 2**half >= 4 * CELL_PX - 0.5, count(2)):
+    for half in range(2, int(math.log2(min(height, width) / LEAST_SIDE_PX)) + 1):
         cells = _cells(cv2.resize(_grey(halves[half]), None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA))
         peaks = (cells.is_socket > HINT) & (cells.is_socket == cv2.dilate(cells.is_socket, np.ones((3, 3))))
         for row, column in np.argwhere(peaks).tolist():

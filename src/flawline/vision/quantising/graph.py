@@ -56,7 +56,7 @@ class Writer:
         if f"{name}/8" not in self.made:
             if name == "channels":
                 whole = self.add("QuantizeLinear", name, *self._steps(name), axis=1)
-            else:  # which is slow for many small planes
+            else:  # that way is slow for the many small planes inside a net
                 in_units = self.add("Div", name, self.constant(self.grids[name].units[:, None, None]))
                 whole = self.add("QuantizeLinear", in_units, *self._scale(name))
             if lacking := -len(self.grids[name].units) % CHANNEL_MULTIPLE:
