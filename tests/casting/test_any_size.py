@@ -99,3 +99,17 @@ def test_a_spoke_that_is_cut_through_is_found_against_the_other_spokes():
 
 def test_the_next_like_spoke_does_not_close_the_turn():
     assert not inspect(spoked(cut=False)[:9]).full_turn
+
+
+def test_a_crack_round_a_rim_is_whole_and_a_groove_is_none():
+    def with_line(views, first_px, last_px, step_px):
+        lines = (
+            cv2.line(0 * each, (first_px + step_px * n, 140), (last_px + step_px * n, 140), 30, 1)
+            for n, each in enumerate(views)
+        )
+        return list(map(cv2.add, views, (cv2.GaussianBlur(each, (0, 0), 0.6) for each in lines), strict=True))
+
+    assert inspect(with_line(rim(10), -9, 999, 0), voids="bright", min_views=1).verdict == "accept"
+    record = inspect(with_line(rim(10), -200, -120, 110), voids="bright", max_length_mm=10, mm_per_px=0.5)
+    assert record.verdict == "reject"
+    assert (record.flaws[0].kind, record.flaws[0].length_px) == ("crack", pytest.approx(80, rel=0.15))

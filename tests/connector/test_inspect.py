@@ -282,3 +282,14 @@ def test_a_wire_that_is_cut_with_square_ends_is_not_accepted(design, radius):
     is_cut = (np.abs(np.abs(pixels) - radius * size) < 0.05 * size) & (np.abs(pixels - on_wire) < 0.18 * size)
     wall = cv2.warpAffine(image, cv2.getRotationMatrix2D((centre.real, centre.imag), 36, 1), image.shape[1::-1])
     assert inspect(np.where(is_cut[..., None], wall, image)).verdict != "accept"
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_black_fibre_down_the_wall_is_not_accepted(seed):
+    image = sample(seed, 5, [], design=9, is_clean=True)[0]
+    sound = inspect(image)
+    assert sound.verdict == "accept"
+    first, second = (np.array(wire.skeleton_px) for wire in sound.wires[:2])
+    path = [(first[int(share * len(first))] + second[int(share * len(second))]) / 2 for share in (0.2, 0.5, 0.85)]
+    cv2.polylines(image, [np.int32(path)], False, (5, 5, 5), max(round(sound.ring.radius_px / 70), 1), cv2.LINE_AA)
+    assert "dark_line" in [each.code for each in inspect(image).findings]

@@ -119,6 +119,7 @@ class ConnectorRecord(Measured, Record):
         "uneven_spacing": Code(),
         "ring_not_round": Code(),
         "discoloured": Code(),
+        "dark_line": Code(),
         "socket_count": Code(),
         "wire_faint": Code(
             "{count} wires are faint in one place, and may be broken there: wires {ids}.", is_minimum=True

@@ -6,6 +6,7 @@ import numpy as np
 
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, strongest_apart
+from flawline.casting.candidates.lines import find_passing_lines
 from flawline.casting.candidates.net import WORKING_PX, find_by_net
 from flawline.casting.candidates.steady import find_in_steady_metal
 from flawline.casting.candidates.twins import find_missing_metal
@@ -29,13 +30,13 @@ def by_size(found: Candidates, exposure: Exposure) -> Candidates:
 
 def find_candidates(views: list[Array], exposure: Exposure, threads: Threads) -> list[Candidates]:
     """A view that cannot be inspected has none."""
-    in_steady_metal, missing_metal = find_in_steady_metal(exposure), find_missing_metal(exposure)
+    unlike_the_rest = [search(exposure) for search in (find_in_steady_metal, find_passing_lines, find_missing_metal)]
 
     def find(view: int) -> Candidates:
         if exposure.faults[view]:
             return Candidates.none()
         spots, regions = find_by_net(views[view], exposure, view)
-        regions = Candidates.joined([regions, in_steady_metal[view], missing_metal[view]])
+        regions = Candidates.joined([regions, *(each[view] for each in unlike_the_rest)])
         if exposure.painted is not None:
             spots = spots.take(sample(exposure.painted.astype(np.float32), spots.points / exposure.zoom - 0.5) == 0)
         return by_size(strongest_apart(spots, regions), exposure)

@@ -11,7 +11,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, Regions
 from flawline.casting.candidates.masks import MaskMap
-from flawline.casting.motion.flow import Texture, refine, textures_of
+from flawline.casting.motion.flow import STILL, Texture, refine, textures_of
 from flawline.casting.motion.poses import descriptors
 from flawline.casting.quality.exposure import AIR, Exposure
 from flawline.casting.record import KINDS
@@ -67,7 +67,7 @@ def find_missing_metal(exposure: Exposure) -> list[Candidates]:
             return Candidates.none()
         moved = []
         for twin, own in zip(twins, metal, strict=True):
-            alignment = refine(texture(view), texture(twin), np.eye(3))
+            alignment = refine(texture(view), texture(twin), STILL)
             if alignment.match >= MIN_MATCH:
                 moved.append(cv2.warpPerspective(own, alignment.homography, size, flags=cv2.WARP_INVERSE_MAP))
             if len(moved) >= MIN_TWINS and not _gaps(air, moved).any():
