@@ -88,6 +88,7 @@ class Encoder:
             self._stream = self._container.add_stream("libx264", 20, {"preset": "ultrafast", "crf": "25"})
             self._stream.cctx.height, self._stream.cctx.width = picture.shape[:2]
             self._stream.time_base = self._stream.cctx.time_base = TICK
+            self._stream.cctx.thread_type = "FRAME"  # so that it encodes beside the inspection, and not in turn
         else:
             self._clock_ms += round(1000 * after_s)
         frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type,unused-ignore]
