@@ -63,7 +63,7 @@ def trace(
                 if reach and _size(place - goal) > to_go - least_headway:
                     continue  # or it would skirt the goal and leave by the next ribbon
                 score = scores[step - 1, slot] + _value(evidence, place) - step_cost - stiffness * TURNS[turn] ** 2
-                if score <= weakest:
+                if score <= weakest:  # it can displace no path in the beam
                     continue
                 rival = 0  # a path in the same place and direction, or else the weakest
                 for other in range(BEAM):

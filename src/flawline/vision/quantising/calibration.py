@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from onnx import helper, numpy_helper
 
 from flawline.arrays import Array
+from flawline.core.errors import InputError
 from flawline.vision.nets import onnxruntime  # with its telemetry off
 from flawline.vision.quantising.graph import OWN_OPS, Grid, Writer, attributes_of
 
@@ -104,10 +105,15 @@ def _grids(trunk: list[onnx.NodeProto], ranges: dict[str, Array]) -> dict[str, G
 
 def quantise(source: Path, pictures: Sequence[Array], out: Path) -> None:
     """`pictures` are inputs of the net, as varied as those it will meet. It may take only their first channels."""
-    model = _folded(source)
+    try:
+        model = _folded(source)
+    except onnxruntime.capi.onnxruntime_pybind11_state.InvalidProtobuf as error:
+        raise InputError(f"{source} is not an ONNX file.") from error
     graph, weights = model.graph, {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
     trunk = _trunk(graph, weights)
     channels = graph.input[0].type.tensor_type.shape.dim[1].dim_value
+    if not trunk or channels > len(pictures[0]):
+        raise InputError(f"{source} is another kind of net, or is quantised already.")
     ranges, moments = _observe(_folded(source), trunk, [each[:channels] for each in pictures])
     writer, taken = Writer(weights, _grids(trunk, ranges)), {node.output[0] for node in trunk}
     for node in graph.node:
