@@ -1,4 +1,4 @@
-"""The examples in the README and the manual run. What needs a camera, a robot, PyTorch or minutes is only parsed."""
+"""The examples in the README and the manual run. Those that need a camera, a robot or PyTorch are only parsed."""
 
 import re
 import shlex
@@ -24,7 +24,7 @@ BLOCKS = [
     for page in PAGES
     for number, (kind, text) in enumerate(re.findall(r"```(sh|python|toml)\n(.*?)```", page.read_text("utf-8"), re.S))
 ]
-TRAINING = "train (net|features|quantised|block --simulated 16)"
+TRAINING = "train (net|features|quantised)"
 ONLY_PARSED = re.compile(r"rtsp:|camera:|flawline (serve|demo|qualify|user|backup|restore)|" + TRAINING)
 
 

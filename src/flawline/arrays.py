@@ -11,14 +11,15 @@ Array = NDArray[Any]
 
 def runs(flags: Array, bridged: int = 0) -> list[tuple[int, int]]:
     """The first and the last place of each. A break of up to `bridged` places does not end one."""
-    places = np.flatnonzero(flags)
+    if not len(places := np.flatnonzero(flags)):
+        return []
     breaks = np.flatnonzero(np.diff(places) > 1 + bridged)
-    firsts, lasts = places[np.append(0, breaks + 1)[: len(places)]], places[np.append(breaks, -1)[: len(places)]]
+    firsts, lasts = places[np.append(0, breaks + 1)], places[np.append(breaks, -1)]
     return list(zip(firsts.tolist(), lasts.tolist(), strict=True))
 
 
 def longest_run(flags: Array) -> int:
-    return max((last + 1 - first for first, last in runs(flags)), default=0) if flags.any() else 0
+    return max((last + 1 - first for first, last in runs(flags)), default=0)
 
 
 def arc_lengths(curve: ArrayLike) -> Array:

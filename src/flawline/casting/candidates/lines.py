@@ -9,7 +9,7 @@ import numpy as np
 from flawline.arrays import Array
 from flawline.casting.candidates.candidate import Candidates, Regions
 from flawline.casting.candidates.masks import MaskMap
-from flawline.casting.candidates.steady import MIN_VIEWS
+from flawline.casting.candidates.steady import MIN_VIEWS, is_steady
 from flawline.casting.quality.exposure import AIR, Exposure
 from flawline.casting.quality.noise import noise_level
 from flawline.casting.record import KINDS
@@ -37,7 +37,7 @@ def find_passing_lines(exposure: Exposure) -> list[Candidates]:
     some = [exposure.thumbnails[each[0]] for each in np.array_split(views, min(SAMPLED_VIEWS, len(views)))]
     metals, lines = np.swapaxes([_metal_and_lines(each) for each in some], 0, 1)
     usual_metal, grooves = np.median(metals, axis=0), cv2.dilate(np.median(lines, axis=0), THIN)
-    steady = exposure.live & (usual_metal < AIR) & (np.mean(np.abs(metals - usual_metal) < STEADY, axis=0) >= 0.75)
+    steady = exposure.live & (usual_metal < AIR) & is_steady(metals, usual_metal, STEADY)
     least = max(OUTLINE * noise_level(some[0]), LEAST_CONTRAST)
     for view in views:
         metal, line = _metal_and_lines(exposure.thumbnails[view])

@@ -28,6 +28,11 @@ def _spread(residuals: Array) -> Array:
     return np.asarray(1.4826 * np.median(np.abs(residuals), axis=0))
 
 
+def is_steady(greys: Array, median: Array, within: float) -> Array:
+    """Where three views in four are that near to the median."""
+    return np.asarray(np.mean(np.abs(greys - median) < within, axis=0) >= 0.75)
+
+
 def _standing_out(greys: Array, median: Array, steady: Array) -> Array:
     """How much lighter each place is than the median, in its own spread over the views, and beyond the beam's drift."""
     weight = steady.astype(np.float32)
@@ -57,7 +62,7 @@ def find_in_steady_metal(exposure: Exposure) -> list[Candidates]:
     )
     median = np.median(greys, axis=0)
     metal = (median > 1.5 * CLIPPED) & (median < AIR)
-    steady = metal & (np.mean(np.abs(greys - median) < STEADY, axis=0) >= 0.75)
+    steady = metal & is_steady(greys, median, STEADY)
     if steady.sum() <= MIN_STEADY_SHARE * metal.sum():
         return found
     shrinkage = np.eye(len(KINDS))[KINDS.index("shrinkage")]

@@ -30,7 +30,7 @@ class Chord:
 
     def nearness(self, shares: Array) -> Array:
         """The ring's distance from the lens, over that of the points at those shares of its length."""
-        return np.asarray(1 - np.minimum(np.maximum(shares, 0), 1) * (1 - 1 / self.depth_ratio))
+        return np.asarray(1 - np.clip(shares, 0, 1) * (1 - 1 / self.depth_ratio))
 
     def depth_share(self, point: complex) -> float:
         return float(1 / self.nearness(self.along(np.array(point)).real) - 1) / (self.depth_ratio - 1)

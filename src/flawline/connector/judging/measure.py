@@ -25,7 +25,7 @@ def _shape(trace: Trace, bore: Bore, crop: Array) -> dict[str, float]:
     a, b = np.abs(ray) ** 2 + 1e-9, (ray * lens.conjugate()).real
     wall = bore.mouth - fmean(trace.half_widths[:3].tolist())
     depth = (np.sqrt(b * b + a * max(wall**2 - abs(lens) ** 2, 0.01)) - b) / a
-    centred = trace.skeleton - lens * (1 - 1 / np.minimum(np.maximum(depth, 1), bore.depth_ratio))
+    centred = trace.skeleton - lens * (1 - 1 / np.clip(depth, 1, bore.depth_ratio))
     steps = np.abs(centred[1:] - centred[:-1])
     side = tangents(trace.skeleton) * (trace.half_widths + 0.04)
     places = (trace.skeleton + SIDES * side)[:, len(side) // 3 :] * CROP_RING_PX + CROP_MIDDLE

@@ -32,9 +32,8 @@ def _hue(trace: Trace, course: Course, crop: Array) -> Array:
 
 
 def _from_the_rest(values: ArrayLike) -> Array:
-    """Less the median of the wires."""
-    ranked = np.sort(values, axis=0)
-    return np.asarray(values - (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2)
+    wires = np.asarray(values)
+    return np.asarray(wires - np.median(wires, axis=0))
 
 
 def differences(
